@@ -31,9 +31,9 @@ linters:
           deny:
             - { pkg: "specwatch/", desc: "this package is at the bottom of the list" }
         merge:
-          files: ["**/openspec/merge/*.go", "!$test"]
+          files: ["**/openspec/merge/*.go", "**/openspec/merge/account/*.go", "!$test"]
           list-mode: lax
-          allow: ["specwatch/openspec/spec"]
+          allow: ["specwatch/openspec/spec", "specwatch/openspec/merge/account"]
           deny:
             - { pkg: "specwatch/", desc: "the merge builds on the parsers alone" }
         openspec:

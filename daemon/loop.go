@@ -84,6 +84,7 @@ func (d *Daemon) keepInPlace(ctx context.Context, p *project.Project) error {
 	if mode.Remote() {
 		l.runs.children.Go(func() { l.syncStore(ctx) })
 	}
+	l.runs.children.Go(p.IndexArchives)
 	l.story.started(mode, files)
 	l.queue.add(watcher.All)
 	for ctx.Err() == nil {
@@ -260,5 +261,10 @@ func (l *loop) recordSpecs(unit watcher.Unit, top string) error {
 	}
 	events, err := l.project.Record(string(unit))
 	l.story.recorded(events)
+	if err != nil || len(events) == 0 && top != "" {
+		return err
+	}
+	undone, err := l.project.UndoneMerges()
+	l.story.problems(l.story.log, specsUnit, undone)
 	return err
 }

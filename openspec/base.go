@@ -2,7 +2,6 @@ package openspec
 
 import (
 	"encoding/json"
-	"strings"
 
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
@@ -20,12 +19,7 @@ func EncodeBase(base merge.Base) []byte {
 	if len(base) == 0 {
 		return nil
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(baseFile{baseVersion, base}) // strings always encode
-	return []byte(out.String())
+	return encodeJSON(baseFile{baseVersion, base})
 }
 
 func decodeBase(text string) (merge.Base, spec.Problems) {

@@ -30,6 +30,10 @@ type Change struct {
 	Metadata    Metadata
 	Deltas      []merge.Source
 	Base        merge.Base
+	// texts are the attachments that may be Markdown under another extension.
+	texts []merge.Other
+	// artifacts are the files that the change's schema generates, beside the deltas.
+	artifacts []Artifact
 	// Problems are those of the folder itself, not of what its files say.
 	Problems spec.Problems
 }
@@ -53,6 +57,7 @@ func (t *Tree) Load(name Name) *Change {
 			problem, refused = refusal(name.Path(file), info, MaxAttachment)
 		}
 		if !refused {
+			t.peekAt(c, file)
 			if c.Attachments = append(c.Attachments, file); IsOtherVersion(file) {
 				c.Problems = append(c.Problems, spec.Caution(OtherVersionCode, 0, "this is another version of a file, from the store, that could not replace it",
 					"Take what you need from it, then delete it.").In(name.Path(file)))
@@ -60,7 +65,7 @@ func (t *Tree) Load(name Name) *Change {
 			return
 		}
 		// An attachment that cannot be kept only warns, unless it may be a link to deltas.
-		if e.Type()&fs.ModeSymlink == 0 || !strings.HasPrefix(file, "specs") {
+		if e.Type()&fs.ModeSymlink == 0 || !MayBeDelta(file) {
 			problem.Level = spec.Warning
 		}
 		c.Problems = append(c.Problems, problem)
@@ -78,8 +83,20 @@ func (t *Tree) include(c *Change, file string) {
 	}
 }
 
+// peekAt reads an attachment that may be a delta which was saved under the wrong extension.
+func (t *Tree) peekAt(c *Change, file string) {
+	extension := strings.ToLower(path.Ext(file))
+	isText := slices.Contains([]string{".markdown", ".mdx", ".mdown", ".mkd"}, extension)
+	isPlacedAsDelta := MayBeDelta(file) || slices.Contains(looseNames, stem(strings.TrimSuffix(file, path.Ext(file))))
+	if isText || isPlacedAsDelta && (extension == ".txt" || extension == "") {
+		f, _ := t.Read(c.Name.Path(file), MaxParsed) // a larger one is no delta
+		c.texts = append(c.texts, merge.Other{File: c.Name.Path(file), Text: f.Text()})
+	}
+}
+
 // Complete reads the attachments that are artifacts under a schema.
 func (t *Tree) Complete(c *Change, schema Schema) {
+	c.artifacts = schema.Artifacts
 	c.Attachments = slices.DeleteFunc(c.Attachments, func(file string) bool {
 		generated := slices.ContainsFunc(schema.Artifacts, func(a Artifact) bool { return a.Matches(file) })
 		if generated {
@@ -108,7 +125,7 @@ func (c *Change) interpret() {
 	if sheet := c.Files[ApprovalsFile].Text(); strings.Contains(sheet, "<<<<<<< ") {
 		c.Problems = append(c.Problems, slices.DeleteFunc(spec.Parse(sheet).Problems, func(p spec.Problem) bool { return p.Code != spec.ConflictMarker }).In(c.Name.Path(ApprovalsFile))...)
 	}
-	deltas, problems := findDeltas(c.Name.Dir(), slices.Sorted(maps.Keys(c.Files)))
+	deltas, problems := findDeltas(c.Name.Dir(), slices.Sorted(maps.Keys(c.Files)), func(file string) string { return c.Files[file].Text() })
 	for _, source := range deltas {
 		source.Text = c.Files[c.Local(source.File)].Text()
 		c.Deltas = append(c.Deltas, source)
@@ -121,11 +138,25 @@ func (c *Change) Local(file string) string { return strings.TrimPrefix(file, c.N
 
 // MergeInput is what a merge of this change needs, apart from answers.
 func (c *Change) MergeInput(specs merge.Specs) merge.Input {
-	in := merge.Input{Change: string(c.Name), Sources: c.Deltas, Base: c.Base, Specs: specs}
+	in := merge.Input{Change: string(c.Name), Sources: c.Deltas, Base: c.Base, Specs: specs, Others: slices.Clone(c.texts)}
+	in.Layout.Dir = c.Name.Dir()
+	for _, file := range slices.Concat(slices.Sorted(maps.Keys(c.Files)), c.Attachments) {
+		in.Layout.Files = append(in.Layout.Files, c.Name.Path(file))
+		isDelta := slices.ContainsFunc(c.Deltas, func(d merge.Source) bool { return d.File == c.Name.Path(file) })
+		if isMarkdown(file) && !isDelta && file != ApprovalsFile {
+			in.Others = append(in.Others, merge.Other{File: c.Name.Path(file), Text: c.Files[file].Text(), IsArtifact: c.isArtifact(file)})
+		}
+	}
 	if len(c.Deltas) > 0 {
 		in.Purpose = spec.Parse(c.Files[ProposalFile].Text()).Summary()
 	}
 	return in
+}
+
+// isArtifact reports whether a file that is no delta is the work of a phase.
+func (c *Change) isArtifact(file string) bool {
+	isGenerated := slices.ContainsFunc(c.artifacts, func(a Artifact) bool { return a.Matches(file) })
+	return !MayBeDelta(file) && (isGenerated || IsStandard(file) && path.Dir(file) == ".")
 }
 
 // ChangeContents is everything in the folder that the history keeps.

@@ -11,46 +11,97 @@ import (
 	"specwatch/openspec/spec"
 )
 
+// deltaFolder is the folder of a change that holds its deltas, in any case.
+const deltaFolder = "specs"
+
+// looseNames are what a delta may be called that lies in the change's folder itself, the likeliest first.
+var looseNames = []string{"spec", "specs", "delta"}
+
+// stem is a file's name in lower case, without its folder and extension.
+func stem(file string) string {
+	return strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
+}
+
+// belowDeltaFolder gives a file's path from the folder of deltas, if it lies there.
+func belowDeltaFolder(file string) (string, bool) {
+	top, rest, nested := strings.Cut(file, "/")
+	return rest, nested && strings.EqualFold(top, deltaFolder)
+}
+
+func isLooseDelta(file string) bool {
+	return path.Dir(file) == "." && isMarkdown(file) && slices.Contains(looseNames, stem(file))
+}
+
+// MayBeDelta reports whether a file or folder of a change lies where the deltas do.
+func MayBeDelta(file string) bool {
+	_, below := belowDeltaFolder(file + "/")
+	return below || isLooseDelta(file)
+}
+
+func isNamedAsDelta(file string) bool { return stem(file) == "spec" || stem(file) == "delta" }
+
 // findDeltas picks the deltas, without their text, from the files of a change's folder.
-func findDeltas(dir string, files []string) (deltas []merge.Source, problems spec.Problems) {
-	const specs = "specs/"
-	stem := func(file string) string { return strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file))) }
+// textOf is asked only for files that may be a marker for "no delta".
+func findDeltas(dir string, files []string, textOf func(file string) string) (deltas []merge.Source, problems spec.Problems) {
 	byFolder := map[string][]string{}
 	var candidates []string
 	for _, file := range files {
-		if strings.HasPrefix(file, specs) && parsed(file) && stem(file) != "readme" {
-			candidates, byFolder[path.Dir(file)] = append(candidates, file), append(byFolder[path.Dir(file)], file)
+		_, below := belowDeltaFolder(file)
+		if below && isMarkdown(file) && stem(file) != "readme" && (isNamedAsDelta(file) || !spec.IsMarker(textOf(file))) {
+			candidates = append(candidates, file)
+			byFolder[path.Dir(file)] = append(byFolder[path.Dir(file)], file)
 		}
 	}
 	for _, file := range candidates {
-		folder, siblings := path.Dir(file), byFolder[path.Dir(file)]
-		named := func(file string) bool { return stem(file) == "spec" || stem(file) == "delta" }
-		own := slices.IndexFunc(siblings, func(s string) bool { return stem(s) == "spec" })
-		if own < 0 {
-			own = slices.IndexFunc(siblings, named)
-		}
-		var domain string
-		switch {
-		case folder+"/" == specs && named(file):
-		case folder+"/" == specs, own < 0 && len(siblings) > 1:
-			domain = strings.TrimSuffix(file[len(specs):], path.Ext(file))
-			domain = strings.TrimSuffix(strings.TrimSuffix(domain, ".spec"), ".delta")
-		case own >= 0 && siblings[own] != file:
-			problems = append(problems, spec.Caution("attachment", 0, fmt.Sprintf("this is kept with the change but not merged, since %s is the delta", path.Base(siblings[own])),
-				"Move any requirements into that file.").In(path.Join(dir, file)))
+		siblings := byFolder[path.Dir(file)]
+		domain, isDelta := domainByPlace(file, siblings)
+		if isDelta {
+			deltas = append(deltas, merge.Source{File: path.Join(dir, file), Domain: domain})
 			continue
-		default:
-			domain = folder[len(specs):]
 		}
-		deltas = append(deltas, merge.Source{File: path.Join(dir, file), Domain: merge.Domain(domain)})
+		text := fmt.Sprintf("this is kept with the change but not merged, since %s is the delta", path.Base(deltaAmong(siblings)))
+		problems = append(problems, spec.Caution("attachment", 0, text, "Move any requirements into that file.").In(path.Join(dir, file)))
 	}
-	if root := path.Join(dir, "spec.md"); slices.Contains(files, "spec.md") && len(deltas) == 0 {
-		deltas = []merge.Source{{File: root}}
-	} else if slices.Contains(files, "spec.md") {
-		problems = append(problems, spec.Caution("attachment", 0, "this is kept with the change but not merged, since specs/ holds the deltas",
-			"Move any requirements into specs/<domain>/spec.md.").In(root))
+	loose := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isLooseDelta(file) })
+	slices.SortStableFunc(loose, func(a, b string) int {
+		return slices.Index(looseNames, stem(a)) - slices.Index(looseNames, stem(b))
+	})
+	for _, file := range loose {
+		switch {
+		case stem(file) != "spec" && !spec.MayHoldRequirements(textOf(file)):
+		case len(deltas) == 0:
+			deltas = []merge.Source{{File: path.Join(dir, file)}}
+		default:
+			text := "this is kept with the change but not merged, since other files are its deltas"
+			problems = append(problems, spec.Caution("attachment", 0, text, "Move any requirements into specs/<domain>/spec.md.").In(path.Join(dir, file)))
+		}
 	}
 	return deltas, problems
+}
+
+// deltaAmong is the file of a domain's folder that is named as its delta, or "".
+func deltaAmong(siblings []string) string {
+	for _, name := range []string{"spec", "delta"} {
+		if i := slices.IndexFunc(siblings, func(file string) bool { return stem(file) == name }); i >= 0 {
+			return siblings[i]
+		}
+	}
+	return ""
+}
+
+// domainByPlace is the domain that a file's path names; "" where it names none.
+// It is false for a file that only lies beside a delta.
+func domainByPlace(file string, siblings []string) (merge.Domain, bool) {
+	below, _ := belowDeltaFolder(file)
+	folder, named := path.Dir(below), deltaAmong(siblings)
+	switch {
+	case folder == "." && isNamedAsDelta(file):
+		return "", true
+	case folder == ".", named == "" && len(siblings) > 1:
+		domain := strings.TrimSuffix(below, path.Ext(below))
+		return merge.Domain(strings.TrimSuffix(strings.TrimSuffix(domain, ".spec"), ".delta")), true
+	}
+	return merge.Domain(folder), named == "" || named == file
 }
 
 // Among is some domains, in any spelling. The zero value is all of them.
@@ -71,12 +122,28 @@ func AmongDomains(domains ...merge.Domain) (a Among) {
 // Deltas reads only the deltas of the change in a folder, active or archived.
 // It passes over those that are for other domains than the wanted ones.
 func (t *Tree) Deltas(dir string, wanted Among) []merge.Source {
-	if wanted.top != nil && !t.mayConcern(dir, wanted) {
+	if wanted.top != nil && !wanted.mayInclude(t.reachOf(dir)) {
 		return nil
 	}
+	entries, _ := t.List(dir) // Load reports one that cannot be listed
+	return t.readDeltas(dir, entries, wanted)
+}
+
+// readDeltas is Deltas for a folder that has been listed.
+func (t *Tree) readDeltas(dir string, entries []fs.DirEntry, wanted Among) []merge.Source {
 	var files []string
-	t.Visit(path.Join(dir, "specs"), func(file string, _ fs.DirEntry) { files = append(files, "specs/"+file) })
-	found, _ := findDeltas(dir, append(files, "spec.md"))
+	for _, e := range entries {
+		if isLooseDelta(e.Name()) {
+			files = append(files, e.Name())
+		} else if MayBeDelta(e.Name()) {
+			t.Visit(path.Join(dir, e.Name()), func(file string, _ fs.DirEntry) { files = append(files, e.Name()+"/"+file) })
+		}
+	}
+	textOf := func(file string) string {
+		f, _ := t.Read(path.Join(dir, file), MaxParsed) // one that cannot be read says nothing
+		return f.Text()
+	}
+	found, _ := findDeltas(dir, files, textOf)
 	var sources []merge.Source
 	for _, source := range found {
 		if wanted.whole != nil && source.Domain != "" && !wanted.whole[domainKey(string(source.Domain))] {
@@ -90,12 +157,23 @@ func (t *Tree) Deltas(dir string, wanted Among) []merge.Source {
 	return sources
 }
 
-// mayConcern rules out, by the top of specs/ alone, most changes that have no delta for the domains.
-func (t *Tree) mayConcern(dir string, wanted Among) bool {
-	entries, _ := t.List(dir + "/specs") // Load reports one that cannot be listed
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() || wanted.top[domainKey(e.Name())] }) {
-		return true
+// reach is the domains that a change may have deltas for, judged by one look at its folder of deltas.
+type reach struct {
+	tops []string // the keys of their top folders
+	// unknown is set where only the deltas themselves can say.
+	unknown bool
+}
+
+func (t *Tree) reachOf(dir string) (r reach) {
+	entries, _ := t.List(dir + "/" + deltaFolder) // Load reports one that cannot be listed
+	r.unknown = len(entries) == 0
+	for _, e := range entries {
+		r.tops = append(r.tops, domainKey(e.Name()))
+		r.unknown = r.unknown || !e.IsDir() && !Litter(e.Name())
 	}
-	loose, _ := t.Read(dir+"/spec.md", MaxParsed)
-	return loose.Data != nil
+	return r
+}
+
+func (a Among) mayInclude(r reach) bool {
+	return a.top == nil || r.unknown || slices.ContainsFunc(r.tops, func(top string) bool { return a.top[top] })
 }

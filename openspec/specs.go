@@ -19,6 +19,9 @@ type Specs struct {
 	tree    *Tree
 	Listing func() ([]merge.Domain, spec.Problems)
 
+	// Hidden, if set, lists what git tracks below specs/ but has left out of the work tree.
+	Hidden func() ([]string, error)
+
 	mu    sync.Mutex
 	loads map[merge.Domain]func() Loaded
 }
@@ -71,8 +74,30 @@ func (s *Specs) read(domain merge.Domain) Loaded {
 		if actual := s.respell(domain); actual != domain {
 			return s.Load(actual)
 		}
+		if problem, hidden := s.whyHidden(domain); hidden {
+			loaded.Document = &spec.Document{Problems: spec.Problems{problem.In(loaded.File)}}
+		}
 	}
 	return loaded
+}
+
+// whyHidden keeps a spec that is only not checked out from being taken for one that does not exist.
+func (s *Specs) whyHidden(domain merge.Domain) (spec.Problem, bool) {
+	if s.Hidden == nil {
+		return spec.Problem{}, false
+	}
+	hidden, err := s.Hidden()
+	if err != nil {
+		return spec.Fault("git_failed", 0, "git cannot tell whether it has this spec: "+err.Error(), "Mend git."), true
+	}
+	wanted := domainKey(SpecFile(domain)) + "/"
+	for _, tracked := range hidden {
+		if strings.HasPrefix(wanted, domainKey(tracked)+"/") {
+			return spec.Fault("not_checked_out", 0, "git tracks "+tracked+", but has not checked it out",
+				"Run git sparse-checkout add "+SpecsDir+", or for a submodule git submodule update --init."), true
+		}
+	}
+	return spec.Problem{}, false
 }
 
 // ReadSpec reads the spec of exactly this domain. A file that cannot be read

@@ -41,8 +41,17 @@ const (
 	ArchiveReportFile = "archive-report.md"
 	ApprovalsFile     = "approvals.md"
 	BaseFile          = ".base.json"
+	ReceiptFile       = ".merge.json"
 	MetadataFile      = ".openspec.yaml"
 )
+
+// IsStandard reports whether a file, by its name, is one that the built-in workflow reads or writes.
+func IsStandard(file string) bool {
+	return slices.Contains([]string{
+		IdeaFile, "exploration.md", "explore.md", ProposalFile, "spec.md", "design.md", TasksFile, ProgressFile,
+		VerifyReportFile, ArchiveReportFile, ApprovalsFile, BaseFile, ReceiptFile, MetadataFile,
+	}, path.Base(file))
+}
 
 // Name is the name of a change's folder.
 type Name string
@@ -137,7 +146,7 @@ func (t *Tree) Has(name Name) bool {
 
 // Litter reports whether a file is an editor's or the system's, not a person's.
 func Litter(name string) bool {
-	if name == BaseFile || name == MetadataFile {
+	if name == BaseFile || name == ReceiptFile || name == MetadataFile {
 		return false
 	}
 	for _, prefix := range []string{".", "#", "~$"} {
@@ -206,8 +215,10 @@ func (t *Tree) Contents(dir string) map[string][]byte {
 
 // parsed reports whether a file is one that is read, not just kept.
 func parsed(file string) bool {
-	return strings.EqualFold(path.Ext(file), ".md") || file == BaseFile || file == MetadataFile
+	return isMarkdown(file) || file == BaseFile || file == MetadataFile
 }
+
+func isMarkdown(file string) bool { return strings.EqualFold(path.Ext(file), ".md") }
 
 func limitFor(file string) int64 {
 	if parsed(file) {

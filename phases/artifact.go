@@ -64,7 +64,7 @@ func (d *decider) artifactOf(n Node) artifact {
 	}
 	a.digest = DigestOf(parts...)
 	for _, p := range d.Change.Problems.Errors() {
-		if file := d.Change.Local(p.File); n.Artifact.Matches(file) || n.WritesDeltas() && (strings.HasPrefix(file, "specs") || file == "spec.md") {
+		if file := d.Change.Local(p.File); n.Artifact.Matches(file) || n.WritesDeltas() && openspec.MayBeDelta(file) {
 			a.problems = append(a.problems, p)
 		}
 	}

@@ -76,7 +76,7 @@ func (b Box) Note() string {
 
 var (
 	digestComment = spec.Pattern(`<!--\s*([0-9a-fA-F]+)\s*-->`)
-	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?((?:conflict|domain|existing|omitted|retire|unmatched)(?::[^\s=]*)?)\s*=\s*(.+)$`)
+	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?)\s*=\s*(.+)$`)
 	fastForward   = spec.Pattern(`(?i)^fast[\s\-‐‑–]*forward$`)
 )
 

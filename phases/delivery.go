@@ -3,8 +3,10 @@ package phases
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
 
@@ -111,12 +113,9 @@ func (d *decider) outcome(n Node) (digest Digest, since time.Time, details []str
 	digest, since = d.everything(n)
 	parts := []string{string(digest)}
 	for _, e := range d.Merge.Effects {
-		parts, details = append(parts, string(e.Domain), string(e.Op), e.From, e.Name, e.Before, e.After), append(details, e.String())
+		parts = append(parts, string(e.Domain), string(e.Op), e.From, e.Name, e.Before, e.After)
 	}
-	const most = 50
-	if len(details) > most {
-		details = append(details[:most], fmt.Sprintf("and %d more; specwatch diff shows them all", len(details)-most))
-	}
+	details = describeEffects(d.Merge.Effects)
 	for _, r := range d.Merge.Rewrites {
 		if r.Before == "" {
 			parts, details = append(parts, spec.Normalize(r.After)), append(details, string(r.Domain)+": a new spec")
@@ -144,4 +143,33 @@ func (d *decider) approveArchive(n Node) bool {
 	approve.Details = details
 	d.showIf(true, approve.Box)
 	return approve.Ticked
+}
+
+// describeEffects lists a merge for the last gate: each effect, and the first
+// lines that an edit takes out of the spec or leaves out of the delta.
+func describeEffects(effects []merge.Effect) (details []string) {
+	const mostEffects, mostLines = 50, 5
+	for _, e := range effects[:min(len(effects), mostEffects)] {
+		var lines []string
+		for _, line := range e.Going {
+			if e.Op != spec.Removed {
+				lines = append(lines, "  goes: "+spec.Shorten(strings.TrimSpace(line.Text), 200))
+			}
+		}
+		for _, line := range e.LeftOut {
+			lines = append(lines, "  left out: "+spec.Shorten(strings.TrimSpace(line.Text), 200))
+		}
+		if len(lines) > mostLines {
+			lines = append(lines[:mostLines], "  "+andMore(len(lines)-mostLines))
+		}
+		details = append(append(details, e.String()), lines...)
+	}
+	if len(effects) > mostEffects {
+		details = append(details, andMore(len(effects)-mostEffects))
+	}
+	return details
+}
+
+func andMore(count int) string {
+	return fmt.Sprintf("and %d more; specwatch diff shows them all", count)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,9 @@ func (p *printer) preview(preview project.Preview) {
 	p.line(strong, "Archiving ", string(preview.Change), ":")
 	for _, e := range preview.Effects {
 		p.line(plain, "  ", e.String())
+		for _, line := range e.LeftOut {
+			p.line(faint, "    left out: ", strings.TrimSpace(line.Text))
+		}
 	}
 	if len(preview.Specs) == 0 {
 		p.line(plain, "  no spec changes")

@@ -35,7 +35,8 @@ func (p *Project) Archive(ctx context.Context, change string, request phases.Req
 func (s *session) archive(v *view) (Outcome, error) {
 	name, now := v.change.Name, time.Now()
 	tx := openspec.Transaction{Change: name, From: name.Dir(), To: s.tree.ArchiveFolder(name, now)}
-	for _, r := range v.Merge.Rewrites {
+	moved := v.Merge.MovedTo(tx.To)
+	for _, r := range moved.Rewrites {
 		tx.Writes = append(tx.Writes, s.specs.Load(r.Domain).Becomes(r.After))
 	}
 	// The history gets the specs as they are first, which is what unarchive goes back to.
@@ -50,6 +51,12 @@ func (s *session) archive(v *view) (Outcome, error) {
 	report := strings.TrimLeft(spec.Normalize(own.Text())+"\n\n", "\n") + s.report(v, now)
 	tx.Writes = append(append(tx.Writes, v.generate()...),
 		openspec.Write{Path: name.Path(openspec.ArchiveReportFile), Before: own.Data, After: saveLike(report, own)})
+	receipt := openspec.Receipt{Change: name, ArchivedAt: now.Truncate(time.Millisecond), Specs: moved.Receipt()}
+	stale, err := s.tree.Read(name.Path(openspec.ReceiptFile), openspec.MaxAttachment)
+	if err != nil {
+		return Outcome{}, err
+	}
+	tx.Writes = append(tx.Writes, openspec.Write{Path: name.Path(openspec.ReceiptFile), Before: stale.Data, After: receipt.Encode()})
 
 	outcome := Outcome{Change: name, Archived: tx.To, Effects: v.Merge.Effects, Warnings: v.Invalid, Moments: []Moment{{openspec.OnArchive, phases.Archive}}}
 	var summary []string
@@ -97,6 +104,9 @@ func (s *session) journal() openspec.Journal {
 	return openspec.Journal{Tree: s.tree, State: s.state, Commit: func(tx openspec.Transaction) error {
 		edit := gitstore.Edit{Folders: map[string]gitstore.Files{tx.From: nil, tx.To: s.tree.Contents(tx.To)}, Files: gitstore.Files{}}
 		paths := []string{tx.From, tx.To}
+		for _, dir := range paths {
+			s.dropIgnored(dir, edit.Folders[tx.To], openspec.IsStandard)
+		}
 		for _, w := range tx.Writes {
 			if w.Domain != "" {
 				// Not the file, which an editor's stale buffer may have overwritten already.
@@ -117,7 +127,7 @@ func (s *session) journal() openspec.Journal {
 			return err
 		}
 		s.publish(m, paths...)
-		s.specs = s.tree.Specs()
+		s.rereadSpecs()
 		return s.state.Delete(MemoryFile(tx.Change))
 	}}
 }

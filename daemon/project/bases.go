@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"specwatch/gitstore"
 	"specwatch/openspec"
@@ -11,16 +12,50 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// recoverBases finds a base for the changes that were committed without one,
-// as where nobody ran specwatch on their branch: it is the main specs of the
-// commit that added the delta. It gives the views whose base is not today's text.
-// Where git cannot say, today's text is all there is.
+// recoverBases works out what the deltas that have no recorded base were written against, from
+// git and from the archive at once. It gives the views whose base is not just today's text.
 func (s *session) recoverBases(views []*view) []*view {
+	var domains []merge.Domain
+	known := map[*view]merge.Base{}
+	for _, v := range views {
+		domains, known[v] = append(domains, v.Merge.Unproven()...), v.change.Base
+	}
+	var archives func() []*merge.Archived
+	if len(domains) > 0 {
+		archives = inBackground(func() []*merge.Archived {
+			archives, _ := s.tree.ReadArchives(&s.archives, openspec.AmongDomains(domains...)) // a failed read stops any write
+			return archives
+		})
+	}
+	s.recoverFromGit(views)
+	if archives != nil {
+		concerning := openspec.ByDomain(archives())
+		for i, base := range openspec.Each(views, func(v *view) merge.Base { return v.Merge.WithEvidence(v.change.Base, concerning) }) {
+			views[i].change.Base = base
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(views), func(v *view) bool { return slices.Equal(v.change.Base, known[v]) })
+}
+
+// inBackground starts some work, and gives a function that waits for its result.
+func inBackground[T any](work func() T) func() T {
+	result := sync.OnceValue(work)
+	go func() {
+		defer func() { _ = recover() }() // whoever waits gets the panic
+		result()
+	}()
+	return result
+}
+
+// recoverFromGit finds a base for the changes that were committed without one,
+// as where nobody ran specwatch on their branch: it is the main specs of the
+// commit that added the delta.
+func (s *session) recoverFromGit(views []*view) {
 	views = slices.DeleteFunc(slices.Clone(views), func(v *view) bool {
 		return s.clone == nil || v.change.Files[openspec.BaseFile].Data != nil || len(v.Merge.Base) == len(v.change.Base)
 	})
 	if len(views) == 0 {
-		return nil
+		return
 	}
 	keys, unknown := openspec.Each(views, s.baseKey), slices.Clone(views)
 	s.withMemo(func(m *memo) bool {
@@ -42,7 +77,6 @@ func (s *session) recoverBases(views []*view) []*view {
 			return true
 		})
 	}
-	return slices.DeleteFunc(views, func(v *view) bool { return len(v.change.Base) == 0 })
 }
 
 func (s *session) askForBases(views []*view) error {

@@ -3,6 +3,7 @@ package project
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -68,7 +69,7 @@ func (s *session) previewOf(v *view) Preview {
 		Change: v.change.Name, Effects: listed(v.Merge.Effects), Specs: []FileDiff{}, Questions: listed(v.Merge.Questions), Problems: listed(v.Invalid),
 		Mergeable: v.Merge.Ready() && !v.change.Problems.Block(), Obstacles: listed(v.Obstacles), Edits: []FileDiff{},
 	}
-	for _, r := range v.Merge.Rewrites {
+	for _, r := range v.Merge.MovedTo(s.tree.ArchiveFolder(v.change.Name, time.Now())).Rewrites {
 		preview.Specs = append(preview.Specs, diffOf(r.File, r.Before, r.After))
 	}
 	found := ticksOf(v.change.Files[openspec.ApprovalsFile].Data)

@@ -31,9 +31,12 @@ func (p *Project) Log(change string, most int) ([]Step, error) {
 		name, missing := s.named(change)
 		if missing != nil {
 			_, name = openspec.SplitDate(openspec.Name(change))
+			if folder, archived := s.tree.FindArchived(openspec.Name(change)); archived {
+				name = s.tree.NameOf(folder)
+			}
 		}
 		steps, err := s.log(name, most)
-		if _, archived := s.archived(name); err == nil && len(steps) == 0 && change != "" && !archived {
+		if _, archived := s.tree.FindArchived(name); err == nil && len(steps) == 0 && change != "" && !archived {
 			return steps, missing
 		}
 		return steps, err
@@ -90,6 +93,8 @@ func (p *Project) Restore(change, file, revision string) (Outcome, error) {
 			return Outcome{}, err
 		}
 		now := s.tree.ChangeContents(v.change)
+		// A private file is in no commit, and must not be deleted for that.
+		s.dropIgnored(name.Dir(), now, func(file string) bool { return v.owns(file) || old[file] != nil })
 		files := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))
 		if file != "" {
 			files = []string{file}

@@ -1,39 +1,45 @@
 package project
 
 import (
-	"slices"
-
 	"specwatch/openspec"
 	"specwatch/openspec/merge"
 )
 
 // ledger reads the archived changes; with domains given, only their deltas for those.
 func (s *session) ledger(domains ...merge.Domain) (*merge.Ledger, error) {
-	folders, err := s.tree.Archives()
-	wanted := openspec.AmongDomains(domains...)
-	archives := openspec.Each(folders, func(folder openspec.Name) merge.Archived {
-		date, _ := openspec.SplitDate(folder)
-		a := merge.Archived{Folder: string(folder), Date: date}
-		dir := openspec.ArchiveDir + "/" + string(folder)
-		a.Read(s.tree.Deltas(dir, wanted))
-		// A folder's name gives only the day; the report's time breaks a tie.
-		if len(a.Mentions) > 0 {
-			report, _ := s.tree.Read(dir+"/"+openspec.ArchiveReportFile, openspec.MaxParsed) // most have none
-			a.Time = archivedAt(report.Text())
-		}
-		return a
-	})
-	slices.SortStableFunc(archives, merge.Archived.Compare)
+	archives, err := s.tree.ReadArchives(&s.archives, openspec.AmongDomains(domains...))
 	return merge.LedgerOf(archives), err
 }
 
-// Audit lists the archived requirements that are in no main spec.
-func (p *Project) Audit() ([]merge.Mention, error) {
-	return read(p, func(s *session) ([]merge.Mention, error) {
-		ledger, err := s.ledger()
-		openspec.Each(s.specs.Domains(), s.specs.Main)
-		return listed(ledger.Lost(s.specs)), err
+// IndexArchives looks into every archived folder, so that no later save has to.
+func (p *Project) IndexArchives() {
+	_, _ = peek(p, func(s *session) (struct{}, error) { // a project that is gone has no archive
+		p.archives.Fill(s.tree)
+		return struct{}{}, nil
 	})
+}
+
+// Findings are what the main specs lack of the archived changes.
+type Findings struct {
+	// Missing are in no main spec, and Undone are back to how they were before a merge.
+	Missing []merge.Mention `json:"missing"`
+	Undone  []merge.Undone  `json:"undone"`
+}
+
+// Count is the number of findings.
+func (f Findings) Count() int { return len(f.Missing) + len(f.Undone) }
+
+// Audit compares the main specs with all archived changes.
+func (p *Project) Audit() (Findings, error) { return read(p, (*session).audit) }
+
+func (s *session) audit() (Findings, error) {
+	archives, err := s.tree.ReadArchives(&s.archives, openspec.Among{})
+	openspec.Each(s.specs.Domains(), s.specs.Main)
+	found := Findings{Missing: listed(merge.LedgerOf(archives).Lost(s.specs)), Undone: []merge.Undone{}}
+	for _, r := range s.specs.Undone(archives) {
+		found.Undone = append(found.Undone, r.Undone...)
+	}
+	return found, err
 }
 
 // Origin is a requirement and the archived change that last touched it, if one did.

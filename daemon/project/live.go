@@ -149,7 +149,7 @@ func (s *session) echoes(v *view) bool {
 	if _, sheet := v.change.Files[openspec.ApprovalsFile]; !sheet || len(v.change.Files)+len(v.change.Attachments) > 1 || v.memory.Seen != nil || v.byGit {
 		return false
 	}
-	_, archived := s.archived(v.change.Name)
+	_, archived := s.tree.FindArchived(v.change.Name)
 	return archived
 }
 

@@ -56,7 +56,7 @@ func (s *session) archivedInstead(change string, err error) (openspec.Name, bool
 	if err == nil {
 		return "", false
 	}
-	return s.archived(openspec.Name(change))
+	return s.tree.FindArchived(openspec.Name(change))
 }
 
 // Report records what a sub-agent said of a phase, for the person at its gate.

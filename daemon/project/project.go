@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"specwatch/gitstore"
+	"specwatch/openspec"
 	"specwatch/openspec/spec"
 )
 
@@ -26,6 +27,7 @@ type Project struct {
 	OnRun func(*Run)
 
 	identity func() gitstore.Identity
+	archives openspec.ArchiveIndex
 }
 
 // At is the project whose root is dir, whether or not it has been set up.

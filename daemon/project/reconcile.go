@@ -87,7 +87,7 @@ func (s *session) reconcile(name openspec.Name, o *order) (outcome Outcome, err 
 		if o == nil && !s.tree.Has(name) {
 			return s.forget(name)
 		}
-		s.specs = s.tree.Specs()
+		s.rereadSpecs()
 	}
 	return outcome, err
 }

@@ -73,7 +73,7 @@ func (s *session) recordChange(v *view, events []phases.Event, also ...openspec.
 	for _, w := range also {
 		edit.Files[w.Path] = w.Before
 	}
-	differences, err := s.commits.Changed(edit)
+	differences, err := s.changedPublicly(edit, v.owns)
 	if err != nil {
 		return r, s.explain(err)
 	}
@@ -157,17 +157,19 @@ func (p *Project) Record(paths ...string) ([]string, error) {
 				edit.Folders[path] = s.tree.Contents(path)
 			}
 		}
-		differences, err := s.commits.Changed(edit)
+		differences, err := s.changedPublicly(edit, openspec.IsStandard)
 		if err != nil || len(differences) == 0 {
 			return nil, s.explain(err)
 		}
 		events := describe(differences, openspec.Dir)
-		_, err = s.commit(gitstore.Message{
-			Subject:  openspec.Dir + ": " + strings.Join(events, ", "),
-			Trailers: []gitstore.Trailer{{Key: actorTrailer, Value: s.identity().Name}},
-		}, edit)
+		_, err = s.commit(s.treeMessage(strings.Join(events, ", ")), edit)
 		return events, err
 	})
+}
+
+// treeMessage is for a commit that is about no change.
+func (s *session) treeMessage(subject string) gitstore.Message {
+	return gitstore.Message{Subject: openspec.Dir + ": " + subject, Trailers: []gitstore.Trailer{{Key: actorTrailer, Value: s.identity().Name}}}
 }
 
 type publication struct {

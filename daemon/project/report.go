@@ -9,21 +9,10 @@ import (
 	"specwatch/phases"
 )
 
-// reportTime has milliseconds, so that archives of one second keep their order.
-const reportTime = "2006-01-02T15:04:05.000Z07:00"
-
-// archivedAt reads the time from a report; it is zero for anyone else's report.
-func archivedAt(report string) time.Time {
-	_, rest, _ := strings.Cut(report, "\nArchived at ")
-	stamp, _, _ := strings.Cut(rest, " ")
-	at, _ := time.Parse(reportTime, stamp)
-	return at
-}
-
 // report is archive-report.md.
 func (s *session) report(v *view, now time.Time) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Archive report: %s\n\nArchived at %s by %s.", phases.OneLine(string(v.change.Name)), now.Format(reportTime), phases.OneLine(s.identity().Name))
+	fmt.Fprintf(&out, "# Archive report: %s\n\nArchived at %s by %s.", phases.OneLine(string(v.change.Name)), now.Format(openspec.ReportTime), phases.OneLine(s.identity().Name))
 	if len(v.Tasks) > 0 {
 		fmt.Fprintf(&out, " %d of %d tasks were done.", v.Tasks.Done(), len(v.Tasks))
 	}

@@ -37,7 +37,7 @@ func (p *Project) Review(change string) (Review, error) {
 		name, err := s.named(change)
 		if folder, archived := s.archivedInstead(change, err); archived {
 			r = Review{Name: folder, Documents: s.load("archive/" + folder).documents()}
-			_, name = openspec.SplitDate(folder)
+			name = s.tree.NameOf(folder)
 		} else if err != nil {
 			return r, err
 		} else {

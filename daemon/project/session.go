@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -69,7 +68,8 @@ func (p *Project) open(pl places) (*session, error) {
 
 // configure reads the config. The project's own goes before a working folder's.
 func (s *session) configure() {
-	s.specs, s.config = s.tree.Specs(), s.tree.Config()
+	s.rereadSpecs()
+	s.config = s.tree.Config()
 	if s.files != s.Root {
 		if own, err := openspec.Open(s.Root); err == nil {
 			if config := own.Config(); own.Exists(config.File) {
@@ -82,6 +82,13 @@ func (s *session) configure() {
 		s.config.Problems = append(s.config.Problems, spec.Fault("bad_config", s.config.StoreLine, err.Error(), "").In(s.config.File))
 	}
 	s.policy, s.agents = sync.OnceValue(s.readPolicy), sync.OnceValues(s.readAgents)
+}
+
+func (s *session) rereadSpecs() {
+	s.specs = s.tree.Specs()
+	if s.clone != nil {
+		s.specs.Hidden = sync.OnceValues(func() ([]string, error) { return s.clone.Hidden(openspec.SpecsDir) })
+	}
 }
 
 // peek runs an operation that writes neither to the project nor to its state.
@@ -157,7 +164,7 @@ func (s *session) named(text string) (openspec.Name, error) {
 			return spelling, nil
 		}
 	}
-	if folder, ok := s.archived(name); ok {
+	if folder, ok := s.tree.FindArchived(name); ok {
 		return "", spec.Fault("archived", 0, fmt.Sprintf("%s has been archived, as %s", name, folder), "To work on it again, run specwatch unarchive "+string(name)+".")
 	}
 	names, err := s.tree.Changes()
@@ -165,23 +172,6 @@ func (s *session) named(text string) (openspec.Name, error) {
 		return "", err
 	}
 	return "", unknown("change", string(name), names, "Run specwatch list to see the changes.")
-}
-
-// archived finds the latest archive of a change, by its own name or its folder's.
-func (s *session) archived(name openspec.Name) (openspec.Name, bool) {
-	folders, _ := s.tree.Archives() // an archive that cannot be listed has no such change
-	for _, folder := range slices.Backward(folders) {
-		if _, own := openspec.SplitDate(folder); folder == name || own == name {
-			// A second archive on one day has a suffix.
-			for n := 2; folder != name && slices.Contains(folders, numbered(folder, n)); n++ {
-				if !slices.Contains(folders, numbered(folder, n+1)) {
-					return numbered(folder, n), true
-				}
-			}
-			return folder, true
-		}
-	}
-	return "", false
 }
 
 func numbered(name openspec.Name, n int) openspec.Name {

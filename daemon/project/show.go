@@ -50,7 +50,7 @@ func (p *Project) Show(name string, kind ItemType) (Shown, error) {
 			}
 			return Shown{ID: string(main.Domain), Type: SpecItem, Files: []Document{{Path: main.File, Text: main.Document.Text}}, Requirements: requirementsOf(main.Document)}, nil
 		}
-		if folder, ok := s.archived(openspec.Name(name)); ok && kind != SpecItem {
+		if folder, ok := s.tree.FindArchived(openspec.Name(name)); ok && kind != SpecItem {
 			return Shown{ID: string(folder), Type: ArchiveItem, Files: s.load("archive/" + folder).documents()}, nil
 		}
 		return Shown{}, s.unknownItem(name, missing)

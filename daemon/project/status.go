@@ -49,7 +49,7 @@ type Overview struct {
 	History  string        `json:"history"`
 	Watching bool          `json:"watching"`
 	Changes  []*Status     `json:"changes"`
-	Problems spec.Problems `json:"problems"` // of the config and the inbox
+	Problems spec.Problems `json:"problems"` // of the config, the main specs and the inbox
 	Store    store.Mode    `json:"store"`
 	// Files is the openspec/ folder that is worked in, and Unsaved what its store does not have yet.
 	Files     string   `json:"files"`
@@ -89,6 +89,7 @@ func (p *Project) Overview() (Overview, error) {
 			return s.clone.Dirty([]string{openspec.ChangesDir}, openspec.ArchiveDir)
 		})
 		names, err := s.tree.Changes()
+		undone := inBackground(s.recentlyUndone)
 		views := s.survey(names, s.observe)
 		noteOverlaps(views)
 		for _, v := range views {
@@ -102,7 +103,7 @@ func (p *Project) Overview() (Overview, error) {
 		}
 		unsaved, storeProblems := s.storeProblems()
 		o.Store, o.Files, o.Unsaved = s.home.Current, filepath.Join(s.files, openspec.Dir), listed(unsaved)
-		o.Problems = listed(slices.Concat(s.config.Problems, s.settings().Problems, storeProblems, problems))
+		o.Problems = listed(slices.Concat(s.config.Problems, s.settings().Problems, storeProblems, undone(), problems))
 		return o, err
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
@@ -121,6 +123,13 @@ func (s *session) carry(to places) (spec.Problems, error) {
 		return store.Folder{Tree: tree, Lineage: known}
 	}
 	source, target := folderOf(s.tree, s.files), folderOf(tree, to.files)
+	var extras []string
+	s.tree.Visit(openspec.Dir, func(file string, _ fs.DirEntry) {
+		if !openspec.IsStandard(file) && path.Dir(file) != "." {
+			extras = append(extras, file)
+		}
+	})
+	source.Private = s.ignoredIn(openspec.Dir, extras)
 	problems, err := store.Carry(source, target)
 	if err != nil {
 		return problems, err
@@ -135,7 +144,7 @@ func (s *session) carry(to places) (spec.Problems, error) {
 	left, _ := tree.Changes()
 	for _, name := range left {
 		why := "this was deleted in the other store"
-		folder, archived := s.archived(name)
+		folder, archived := s.tree.FindArchived(name)
 		if archived {
 			why = "this has been archived meanwhile, as " + string(folder)
 		}

@@ -15,7 +15,7 @@ import (
 // Unarchive undoes one archive. Later edits of the specs stay; where one is in the way, it refuses.
 func (p *Project) Unarchive(change string) (Outcome, error) {
 	return write(p, func(s *session) (Outcome, error) {
-		folder, ok := s.archived(openspec.Name(change))
+		folder, ok := s.tree.FindArchived(openspec.Name(change))
 		if !ok {
 			folders, _ := s.tree.Archives() // only for a suggestion
 			return Outcome{}, unknown("archived change", change, folders, "Look in "+openspec.ArchiveDir+".")
@@ -85,6 +85,9 @@ func (s *session) reversal(folder string) (tx openspec.Transaction, err error) {
 	report, _ := s.tree.Read(folder+"/"+openspec.ArchiveReportFile, openspec.MaxParsed) // one that cannot be read stays
 	if file := folder + "/" + openspec.ArchiveReportFile; slices.Equal(report.Data, at(archive.Hash, file)) {
 		tx.Writes = append(tx.Writes, openspec.Write{Path: file, Before: report.Data, After: at(archive.Parent, tx.Change.Path(openspec.ArchiveReportFile))})
+	}
+	if receipt, _ := s.tree.Read(folder+"/"+openspec.ReceiptFile, openspec.MaxAttachment); receipt.Data != nil {
+		tx.Writes = append(tx.Writes, openspec.Write{Path: folder + "/" + openspec.ReceiptFile, Before: receipt.Data})
 	}
 	if sheet, _ := s.tree.Read(folder+"/"+openspec.ApprovalsFile, openspec.MaxParsed); sheet.Data != nil {
 		tx.Writes = append(tx.Writes, openspec.Write{Path: folder + "/" + openspec.ApprovalsFile, Before: sheet.Data, After: withoutArchiveTick(sheet)})

@@ -80,7 +80,7 @@ func (s *session) observe(name openspec.Name) *view {
 
 // decide fills in where the change stands.
 func (s *session) decide(v *view, request phases.Request) *view {
-	if s.weigh(v, request); s.recoverBases([]*view{v}) != nil {
+	if s.weigh(v, request); len(s.recoverBases([]*view{v})) > 0 {
 		s.weigh(v, request)
 	}
 	return v

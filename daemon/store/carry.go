@@ -24,6 +24,8 @@ func (l Lineage) add(file string, hashes ...string) {
 type Folder struct {
 	*openspec.Tree
 	Lineage Lineage
+	// Private are the files, by their path below openspec/, that must not leave the folder.
+	Private map[string]bool
 }
 
 // Carry copies a tree to another folder, adds to both lineages, and loses no
@@ -59,7 +61,7 @@ func Carry(from, to Folder) (problems spec.Problems, err error) {
 			problem.Level, problem.Message = spec.Warning, "this was not carried over: "+problem.Message
 			problems = append(problems, problem)
 		}
-		if f.Data == nil {
+		if f.Data == nil || from.Private[strings.TrimPrefix(file, openspec.Dir+"/")] {
 			return
 		}
 		switch there, _ := to.Read(file, openspec.MaxAttachment); {

@@ -2,7 +2,6 @@ package merge
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"specwatch/openspec/spec"
@@ -15,12 +14,22 @@ type job struct {
 	main  Main
 	delta *spec.Delta
 	file  string
+	links *relocation
 	// arriving are the requirements that the delta adds, by folded name.
 	arriving map[string]spec.Operation
 	// formerly maps the folded old name of each rename to its requirement.
 	formerly map[string]*entry
-	// literal makes a MODIFIED the whole requirement, whatever it leaves out.
+	// literal makes a MODIFIED or REMOVED mean the whole requirement, whatever it leaves out.
 	literal bool
+
+	// claims tell the account where the job has worked.
+	claims []claim
+	// defined has the delta's definitions, wanted those that are to arrive, and unwanted those that stay out.
+	defined  map[spec.Label]spec.Definition
+	wanted   []wanted
+	unwanted []string
+	// comments are those that the spec has already.
+	comments map[string]bool
 }
 
 func (m *merger) apply(main Main, delta *spec.Delta, file string) {
@@ -37,7 +46,7 @@ func (m *merger) apply(main Main, delta *spec.Delta, file string) {
 		j.fault("empty", 1, "the delta is empty", `Write it, starting with "## ADDED Requirements", or delete the file.`)
 	case delta.Full && main.Document == nil:
 		j.copyWhole()
-	case delta.Full && len(delta.Operations) == 0 && copyOf(delta) != copyOf(spec.ParseDelta(main.Document.Text)):
+	case delta.Full && len(delta.Operations) == 0 && spec.Normalize(j.copyOfDelta()) != withoutNotes(main.Document.Text):
 		j.fault("nothing_recognised", 1, fmt.Sprintf("no requirement is recognised, and %s exists already", main.File),
 			`Head each one "### Requirement: Name", under "## ADDED Requirements" or "## MODIFIED Requirements".`)
 	default:
@@ -47,12 +56,17 @@ func (m *merger) apply(main Main, delta *spec.Delta, file string) {
 }
 
 func (m *merger) newJob(main Main, delta *spec.Delta, file string) *job {
-	j := &job{merger: m, main: main, delta: delta, file: file, arriving: map[string]spec.Operation{}, formerly: map[string]*entry{}}
+	j := &job{merger: m, main: main, delta: delta, file: file}
+	j.arriving, j.formerly = map[string]spec.Operation{}, map[string]*entry{}
+	j.links = &relocation{merger: m, source: file, main: main, original: map[string]string{}}
+	breaks := spec.Breaks{}
+	breaks.Note(j.links.toSpec(delta.Text))
 	doc := main.Document
 	if doc == nil {
-		doc = spec.Parse(j.skeleton())
+		doc = spec.Parse(breaks.Restore(j.links.toSpec(j.skeleton())))
 	}
-	j.draft = draftOf(doc)
+	breaks.Note(doc.Text)
+	j.draft = draftOf(doc, breaks)
 	for _, o := range delta.Operations {
 		if o.Op == spec.Added {
 			j.arriving[spec.Fold(o.Name)] = o
@@ -62,22 +76,46 @@ func (m *merger) newJob(main Main, delta *spec.Delta, file string) *job {
 }
 
 func (j *job) run() {
-	steps := map[spec.Op]func(spec.Operation){spec.Renamed: j.applyRename, spec.Removed: j.applyRemoval, spec.Modified: j.applyEdit, spec.Added: j.applyAddition}
 	for _, op := range spec.Ops {
 		for _, o := range j.delta.Operations {
 			if o.Op == op {
-				steps[op](o)
+				j.applyOperation(o)
 			}
 		}
 	}
-	remaining := j.remaining()
-	if len(remaining) == 0 && len(j.entries) > 0 && j.retires() {
-		j.rewrite(j.main, "")
-	} else if len(j.entries) > 0 {
-		text := j.render()
-		j.confirm(text, remaining)
-		j.rewrite(j.main, text)
+	if len(j.entries) == 0 {
+		return
 	}
+	merged := j.finish()
+	j.rewrite(j.main, merged)
+	if len(j.remaining()) == 0 && j.retires() {
+		j.retire(merged)
+	}
+}
+
+func (j *job) applyOperation(o spec.Operation) {
+	switch o.Op {
+	case spec.Renamed:
+		j.applyRename(o)
+	case spec.Removed:
+		j.applyRemoval(o)
+	case spec.Modified:
+		j.applyEdit(o)
+	case spec.Added:
+		j.applyAddition(o)
+	}
+}
+
+// finish writes the merged spec, and checks it in two ways: line by line, and by reading it again.
+func (j *job) finish() string {
+	merged := j.doc
+	if text := j.render(); text != j.doc.Text {
+		merged = spec.Parse(text)
+	}
+	merged = j.withDefinitions(merged)
+	j.balance(merged.Text)
+	j.confirm(merged)
+	return merged.Text
 }
 
 func (j *job) retires() bool {
@@ -87,29 +125,28 @@ func (j *job) retires() bool {
 	}, string(j.main.Domain)) == Yes
 }
 
-// confirm reads the merged text again, as a guard against a fault in the merge itself.
-func (j *job) confirm(text string, expected []*entry) {
-	merged := spec.Parse(text)
-	found := make(map[string][]spec.Requirement, len(merged.Requirements))
-	for _, r := range merged.Requirements {
-		found[r.Name] = append(found[r.Name], r)
+// written is an operation's requirement as it would stand in the main spec.
+func (j *job) written(o spec.Operation) version {
+	v := versionOf(j.delta.Document, o.Requirement).mapped(j.links.toSpec)
+	v.comments = j.newComments(o.Block)
+	for i, part := range o.Parts {
+		v.parts[i].comments = j.newComments(part)
 	}
-	for _, e := range expected {
-		if !slices.ContainsFunc(found[e.name], func(r spec.Requirement) bool { return e.now == nil || versionOf(merged, r).says(*e.now) }) {
-			j.unfit(e.name + " would not read back as it was written")
-			return
-		}
-	}
-	if len(merged.Requirements) != len(expected) || merged.Problems.Block() {
-		j.unfit(fmt.Sprintf("it would hold %d requirements, not %d", len(merged.Requirements), len(expected)))
-	}
+	return v
 }
 
-func (j *job) unfit(why string) {
-	if !j.Problems.Block() {
-		j.fault("merge_check", 1, fmt.Sprintf("this delta does not fit the headings of %s: %s", j.main.File, why),
-			`Use "### Requirement:" and "#### Scenario:" in both files.`)
+// newComments are the comments after a block of the delta, apart from
+// commented-out requirements and comments that the spec has already.
+func (j *job) newComments(b spec.Block) (text string) {
+	for _, remark := range j.delta.RemarksAfter(b) {
+		if j.comments == nil {
+			j.comments = lineSet(spec.Normalize(j.doc.Text))
+		}
+		if !remark.HidesHeading && !hasAllLines(j.comments, remark.Text) {
+			text += "\n" + remark.Text
+		}
 	}
+	return text
 }
 
 func (j *job) fault(code spec.Code, line int, message, fix string) {
@@ -128,6 +165,10 @@ func (j *job) record(o spec.Operation, e Effect) {
 		e.Remark = strings.TrimSuffix("the delta calls it "+spec.Quote(o.Name)+"; "+e.Remark, "; ")
 	}
 	j.Effects = append(j.Effects, e)
+	if bringsText := e.After != "" && o.Op != spec.Renamed; bringsText || e.Remark == alreadyThere {
+		definitions := j.bringDefinitions(o, j.delta.Text[o.Start:o.Last()])
+		j.Effects[len(j.Effects)-1].written = j.breaks.Restore(e.After + definitions)
+	}
 }
 
 func (j *job) question(kind Kind, o spec.Operation, text string, stakes Stakes, offered ...Choice) Choice {

@@ -13,9 +13,18 @@ type Original struct {
 	Domain Domain `json:"domain"`
 	Name   string `json:"name"`
 	Text   string `json:"text"`
+	// Namesake counts the requirements of the same name that came before it in the spec.
+	Namesake int `json:"namesake,omitempty"`
 	// RenamedTo is the name that another change has given it since.
-	RenamedTo string  `json:"renamedTo,omitempty"`
-	Earlier   Earlier `json:"earlier,omitzero"`
+	RenamedTo string   `json:"renamedTo,omitempty"`
+	Earlier   Earlier  `json:"earlier,omitzero"`
+	Replaced  Replaced `json:"replaced,omitzero"`
+}
+
+// Replaced is older text of a requirement that the delta would put back, and the archived change that replaced it.
+type Replaced struct {
+	Text string `json:"text"`
+	By   string `json:"by"`
 }
 
 // Earlier is the original from before a rebase. It applies again if the delta
@@ -32,16 +41,19 @@ func fingerprint(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256(
 type Base []Original
 
 type baseKey struct {
-	domain Domain
-	name   string
+	domain   Domain
+	name     string
+	namesake int
 }
 
-func keyOf(domain Domain, name string) baseKey { return baseKey{domain, spec.Fold(name)} }
+func keyOf(domain Domain, name string) baseKey { return baseKey{domain: domain, name: spec.Fold(name)} }
+
+func (o Original) key() baseKey { return baseKey{o.Domain, spec.Fold(o.Name), o.Namesake} }
 
 func (b Base) index() map[baseKey]Original {
 	index := make(map[baseKey]Original, len(b))
 	for _, o := range b {
-		index[keyOf(o.Domain, o.Name)] = o
+		index[o.key()] = o
 	}
 	return index
 }
@@ -66,13 +78,7 @@ func (b Base) Following(effects []Effect) Base {
 }
 
 // version is the original in its parts, and false where its text is damaged.
-func (o Original) version() (version, bool) {
-	doc := spec.Parse(o.Text)
-	if len(doc.Requirements) == 0 {
-		return version{}, false
-	}
-	return versionOf(doc, doc.Requirements[0]), true
-}
+func (o Original) version() (version, bool) { return parseVersion(o.Text) }
 
 // Valid reports whether every original can be read.
 func (b Base) Valid() bool {

@@ -15,13 +15,21 @@ type entry struct {
 	source  *spec.Requirement // nil for one that is added
 	now     *version          // nil until a delta names it
 	removed bool
-	based   bool // it is in the renewed base
+	// leavesTail is set where the text after a removed requirement stays.
+	leavesTail bool
+	renamed    bool
+	based      bool // it is in the renewed base
+	// namesake counts the requirements of the same name before it.
+	namesake int
 }
+
+func (e *entry) isSetAside() bool { return e.source != nil && e.source.SetAside }
 
 // draft is a main spec with operations applied to its requirements.
 type draft struct {
 	doc     *spec.Document
 	entries []*entry
+	breaks  spec.Breaks
 	// byName has each entry under its name, and under that name with anyPart
 	// for its ID, its aside or both, so that no search needs a scan.
 	byName map[spec.Name][]*entry
@@ -29,10 +37,14 @@ type draft struct {
 
 const anyPart = " " // folding leaves no space
 
-func draftOf(doc *spec.Document) *draft {
-	d := &draft{doc: doc, byName: make(map[spec.Name][]*entry, 4*len(doc.Requirements))}
+func draftOf(doc *spec.Document, breaks spec.Breaks) *draft {
+	d := &draft{doc: doc, breaks: breaks, byName: make(map[spec.Name][]*entry, 4*len(doc.Requirements))}
+	namesakes := make(map[spec.Name]int, len(doc.Requirements))
 	for i, r := range doc.Requirements {
-		d.add(&entry{name: r.Name, origin: r.Name, source: &doc.Requirements[i]})
+		e := &entry{name: r.Name, origin: r.Name, source: &doc.Requirements[i]}
+		d.add(e)
+		e.namesake = namesakes[e.parts]
+		namesakes[e.parts]++
 	}
 	return d
 }
@@ -62,7 +74,7 @@ func (d *draft) version(e *entry) version {
 
 func (d *draft) rename(e *entry, name string) {
 	renamed := d.version(e).renamed(name)
-	e.now, e.name = &renamed, name
+	e.now, e.name, e.renamed = &renamed, name, true
 	d.index(e)
 }
 
@@ -74,9 +86,10 @@ func (d *draft) find(name string, loose bool) []*entry {
 		for _, key := range keys {
 			for _, e := range d.byName[key] {
 				// A renamed entry is still listed under its old name.
-				if len(found) < 2 && !e.removed && match(e) && !slices.Contains(found, e) {
+				if !e.removed && match(e) && !slices.Contains(found, e) {
 					found = append(found, e)
-				} else if len(found) == 2 {
+				}
+				if len(found) == len(ordinals) {
 					return found
 				}
 			}

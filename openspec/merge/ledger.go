@@ -15,6 +15,19 @@ type Archived struct {
 	Date     string    // "" where the folder has none
 	Time     time.Time // zero unless specwatch archived it
 	Mentions []Mention
+	// Base is what its deltas were written against, and Receipt what merging them did. Only specwatch leaves these.
+	Base    Base
+	Receipt Receipt
+	// Accepted are the requirements whose merge a person has agreed to leave undone.
+	Accepted []Subject
+
+	operations []archivedOperation
+}
+
+type archivedOperation struct {
+	spec.Operation
+	domain Domain
+	delta  *spec.Delta
 }
 
 // Read adds the operations of some deltas. A rename is the removal of one
@@ -28,6 +41,7 @@ func (a *Archived) Read(sources []Source) {
 				}
 			}
 			for _, o := range delta.Operations {
+				a.operations = append(a.operations, archivedOperation{o, source.Domain, delta})
 				if o.Op == spec.Removed || o.Op == spec.Renamed {
 					add(spec.Removed, o.Name, o.Line)
 					add(spec.Removed, o.Short, o.Line)
@@ -37,7 +51,7 @@ func (a *Archived) Read(sources []Source) {
 				}
 			}
 			for _, r := range delta.Requirements {
-				if r.Op == "" && !delta.Full {
+				if r.Op == "" && !delta.Full && !r.Listed {
 					add(spec.Added, r.Name, r.Line)
 				}
 			}
@@ -46,7 +60,7 @@ func (a *Archived) Read(sources []Source) {
 }
 
 // Compare orders archives, oldest first.
-func (a Archived) Compare(b Archived) int {
+func (a *Archived) Compare(b *Archived) int {
 	return cmp.Or(cmp.Compare(a.Date, b.Date), a.Time.Compare(b.Time))
 }
 
@@ -69,13 +83,18 @@ type Ledger struct {
 	byCore   map[string][]Mention
 	// left holds the removals, and the renames under their old names.
 	left map[string][]Mention
+	// accepted are the mentions that a person has agreed to let go.
+	accepted map[Mention]bool
 }
 
 // LedgerOf indexes archives, which are in order.
-func LedgerOf(archives []Archived) *Ledger {
-	l := &Ledger{byCore: map[string][]Mention{}, left: map[string][]Mention{}}
+func LedgerOf(archives []*Archived) *Ledger {
+	l := &Ledger{byCore: map[string][]Mention{}, left: map[string][]Mention{}, accepted: map[Mention]bool{}}
 	for _, a := range archives {
 		for _, m := range a.Mentions {
+			if slices.ContainsFunc(a.Accepted, func(s Subject) bool { return m.is(s.Domain, spec.SplitName(s.Name)) }) {
+				l.accepted[m] = true
+			}
 			if core := m.parts.Core; m.Op == spec.Removed {
 				l.left[core] = append(l.left[core], m)
 			} else {
@@ -133,9 +152,12 @@ func (l *Ledger) Lost(specs Specs) []Mention {
 		went := slices.ContainsFunc(l.left[m.parts.Core], func(gone Mention) bool {
 			return gone.is(m.Domain, m.parts) && gone.Date >= m.Date && (gone.Folder != m.Folder || m.Op == spec.Modified)
 		})
-		if last, _ := l.last(m.Domain, m.parts); last == m && !moved && !went {
+		if last, _ := l.last(m.Domain, m.parts); last == m && !moved && !went && !l.accepted[m] {
 			lost = append(lost, m)
 		}
 	}
 	return lost
 }
+
+// IsAbout reports whether the mention is of the requirement whose merge has been undone.
+func (m Mention) IsAbout(u Undone) bool { return m.is(u.Domain, spec.SplitName(u.Name)) }

@@ -4,30 +4,49 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"specwatch/openspec/spec"
 )
 
-// locate finds the requirement that an operation names, following renames
-// made since its base. It is false where the name is ambiguous.
-func (j *job) locate(o spec.Operation, name string) (*entry, bool) {
+// locate finds the requirement that an operation names, following renames made since its base.
+func (j *job) locate(o spec.Operation, name string) *entry {
 	loose := o.Op == spec.Modified
 	found := j.find(name, loose)
 	if original, known := j.recorded(name, loose && len(found) == 0); known && j.formerly[spec.Fold(name)] == nil {
 		if moved := j.follow(original, len(found) == 0); moved != nil {
 			moved.origin = original.Name
-			return moved, true
+			return moved
 		}
 	}
-	switch {
-	case len(found) == 0:
-		return nil, true
-	case len(found) > 1 && found[0].source != nil && found[1].source != nil:
-		j.fault("ambiguous_name", o.Line, fmt.Sprintf("%s matches both line %d and line %d of %s",
-			spec.Quote(name), found[0].source.Line, found[1].source.Line, j.main.File), "Join the two in the spec, or rename one.")
-		return nil, false
+	if len(found) == 0 {
+		return nil
 	}
-	return found[0], true
+	return j.choose(o, found)
+}
+
+// ordinals are the answers to a question of which one is meant.
+var ordinals = []Choice{"first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"}
+
+// choose picks one of the requirements that have a name. It asks where several of them are in force.
+func (j *job) choose(o spec.Operation, found []*entry) *entry {
+	inForce := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return e.source == nil || e.isSetAside() })
+	switch len(inForce) {
+	case 0:
+		return found[0]
+	case 1:
+		return inForce[0]
+	}
+	var lines, texts []string
+	for _, e := range inForce {
+		lines, texts = append(lines, strconv.Itoa(e.source.Line)), append(texts, j.version(e).String())
+	}
+	text := fmt.Sprintf("%s is %s, but %s has it %d times, on lines %s; which one is meant",
+		spec.Quote(o.Name), strings.ToUpper(string(o.Op)), j.main.File, len(inForce), strings.Join(lines, ", "))
+	offered := ordinals[:len(inForce)]
+	choice := j.question(WhichOne, o, text, Stakes{Spec: strings.Join(texts, "\n\n")}, offered...)
+	return inForce[slices.Index(offered, choice)]
 }
 
 // recorded finds a name in the base.
@@ -75,25 +94,25 @@ func (j *job) follow(original Original, gone bool) *entry {
 	return twins[0]
 }
 
-// original is the text that the delta, whose own is written, was written
-// against. A requirement that is named for the first time enters the base as it stands.
-func (j *job) original(e *entry, written string) version {
-	key := keyOf(j.main.Domain, e.origin)
-	original := j.originals[key]
+// original is the text that the delta, whose own is written, was written against. A
+// requirement that is named for the first time enters the base as it stands, and isNew says so.
+func (j *job) original(e *entry, written string) (original Original, isNew bool) {
+	key := baseKey{j.main.Domain, spec.Fold(e.origin), e.namesake}
+	original = j.originals[key]
 	if e.source != nil && !e.based {
 		e.based = true
-		today := Original{Domain: j.main.Domain, Name: e.source.Name, Text: j.version(e).String()}
-		if j.renewed = append(j.renewed, today); original.Text == "" {
-			original, j.originals[key], j.Result.Base = today, today, append(j.Result.Base, today)
+		today := Original{Domain: j.main.Domain, Name: e.source.Name, Text: j.version(e).String(), Namesake: e.namesake}
+		j.renewed = append(j.renewed, today)
+		if original.Text == "" {
+			original, j.originals[key] = today, today
+			j.Result.Base = append(j.Result.Base, today)
 		}
 	}
 	if original.Earlier.Delta != "" && original.Earlier.Delta == fingerprint(written) {
 		original.Text = original.Earlier.Text
 	}
-	if v, ok := original.version(); ok {
-		return v
-	}
-	return j.version(e)
+	_, recorded := j.given[key]
+	return original, e.source != nil && !recorded
 }
 
 // How far apart two names may be, as a share of the longer one.

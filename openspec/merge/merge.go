@@ -6,6 +6,7 @@ package merge
 import (
 	"slices"
 
+	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
 
@@ -36,7 +37,10 @@ type Specs interface {
 // Input is everything that decides a merge.
 type Input struct {
 	Change  string
+	Layout  Layout
 	Sources []Source
+	// Others are the change's other texts, which are not merged and so must hold no requirement of their own.
+	Others  []Other
 	Purpose string // for a new spec whose delta gives none
 	Base    Base
 	Specs   Specs
@@ -58,6 +62,12 @@ type Effect struct {
 	After  string `json:"after,omitempty"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
+	// Going are the lines that leave the main spec, and LeftOut those of the delta that do not reach it.
+	Going   []account.Line `json:"going,omitempty"`
+	LeftOut []account.Line `json:"leftOut,omitempty"`
+
+	// written is After with its hard breaks and the definitions that it needs.
+	written string
 }
 
 // Subject is the name that the requirement has before the change.
@@ -66,6 +76,15 @@ func (e Effect) Subject() string {
 		return e.From
 	}
 	return e.Name
+}
+
+// AlsoGoing are the lines that go and that Before does not show, such as comments and a retired spec's purpose.
+func (e Effect) AlsoGoing() []account.Line {
+	shown := map[string]bool{}
+	for line := range spec.Split(e.Before) {
+		shown[gist(line.Text)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(e.Going), func(line account.Line) bool { return shown[gist(line.Text)] })
 }
 
 func (e Effect) String() string {
@@ -101,6 +120,10 @@ type Result struct {
 
 	restated map[string][]spec.Splice
 	renewed  Base
+	unproven []unproven
+	// ownLinks are the addresses in the rewrites that lead into dir, the change's folder.
+	ownLinks map[string]bool
+	dir      string
 }
 
 // Open lists the questions that have no answer.
@@ -123,8 +146,9 @@ func (r Result) Findings() spec.Problems {
 type merger struct {
 	Input
 	Result
-	originals map[baseKey]Original
-	asked     map[QuestionID]int
+	// given is the input's base, and originals that with the requirements which have been named since.
+	given, originals map[baseKey]Original
+	asked            map[QuestionID]int
 	// comparisons is what is left of the budget for finding near names.
 	comparisons int
 }
@@ -134,21 +158,29 @@ type merger struct {
 func Merge(in Input) Result {
 	m := newMerger(in)
 	for _, source := range in.Sources {
-		for _, delta := range source.Deltas() {
-			m.Problems = append(m.Problems, delta.Problems.In(source.File)...)
-			if domain := m.domainOf(source, delta); domain != "" {
-				m.apply(m.current(domain), delta, source.File)
-			}
-		}
+		m.merge(source)
 	}
+	m.checkOthers()
 	m.Rewrites = slices.DeleteFunc(m.Rewrites, func(r Rewrite) bool { return r.Before == r.After })
 	return m.Result
 }
 
+func (m *merger) merge(source Source) {
+	for _, delta := range source.Deltas() {
+		m.Problems = append(m.Problems, delta.Problems.In(source.File)...)
+		if domain := m.domainOf(source, delta); domain != "" {
+			m.apply(m.current(domain), delta, source.File)
+		}
+	}
+}
+
 func newMerger(in Input) *merger {
 	return &merger{
-		Input:       in,
-		Result:      Result{Base: slices.Clone(in.Base), restated: map[string][]spec.Splice{}},
+		Input: in,
+		Result: Result{
+			Base: slices.Clone(in.Base), restated: map[string][]spec.Splice{}, ownLinks: map[string]bool{}, dir: in.Layout.Dir,
+		},
+		given:       in.Base.index(),
 		originals:   in.Base.index(),
 		asked:       map[QuestionID]int{},
 		comparisons: 1 << 18,

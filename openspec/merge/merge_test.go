@@ -129,7 +129,7 @@ func TestOperations(t *testing.T) {
 		"already renamed":         {base, renamed + "Stay -> Hold time", "", base},
 		"both names":              {base, renamed + "Door code -> Hold time", "", "name_taken@2"},
 		"neither name":            {base, renamed + "A -> B", "", "unknown_requirement@2"},
-		"a name held twice":       {base + "||" + holdTime, modified + week, "", "ambiguous_name@2"},
+		"a name held twice":       {base + "||" + holdTime, modified + week, "", "which?[first second]"},
 		"a new full spec":         {"", base + "||## Notes|Mine.", "", base + "||## Notes|Mine."},
 		"a new delta":             {"", "# Delta|" + added + light + "|## Limits|None.", "", "# locker Specification||## Purpose|Why.||## Requirements||" + light + "||## Limits|None."},
 	} {

@@ -6,27 +6,39 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
 
 // copyWhole makes a full spec the main spec of a new domain.
 func (j *job) copyWhole() {
+	text := j.copyOfDelta()
 	for _, o := range j.delta.Operations {
-		j.record(o, Effect{After: versionOf(j.delta.Document, o.Requirement).String()})
+		v := j.written(o)
+		j.record(o, Effect{After: v.String()})
+		j.claimFor(o, &entry{now: &v}, account.Claim{})
 	}
 	if len(j.delta.Operations) == 0 {
 		j.Problems = append(j.Problems, j.delta.Lint().In(j.file)...)
 		j.Effects = append(j.Effects, Effect{
 			Domain: j.main.Domain, Op: spec.Added, Name: cmp.Or(j.delta.Title(), string(j.main.Domain)),
-			Remark: "a spec with no recognised requirement", After: copyOf(j.delta), File: j.file, Line: 1,
+			Remark: "a spec with no recognised requirement", After: text, File: j.file, Line: 1,
 		})
 	}
-	j.rewrite(j.main, copyOf(j.delta))
+	j.doc = spec.Parse("") // nothing was there, and the skeleton is not used
+	merged := j.withDefinitions(spec.Parse(text))
+	j.balance(merged.Text)
+	j.rewrite(j.main, merged.Text)
 }
 
-func copyOf(delta *spec.Delta) string {
-	text, _ := spec.CutNotes(delta.Text[delta.Start:delta.Stop])
-	return text + "\n"
+// copyOfDelta is this domain's share of the delta, as it would stand in the main spec.
+func (j *job) copyOfDelta() string {
+	return j.breaks.Restore(j.links.toSpec(withoutNotes(j.delta.Text[j.delta.Start:j.delta.Stop]))) + "\n"
+}
+
+func withoutNotes(text string) string {
+	clean, _ := spec.CutNotes(text)
+	return clean
 }
 
 // skeleton is a new domain's spec before its requirements are added: a title,
@@ -57,6 +69,11 @@ func (j *job) skeleton() string {
 	}
 	all := slices.Concat([]string{"# " + string(j.main.Domain) + " Specification"}, intro,
 		[]string{"## Purpose\n" + strings.Join(purpose, "\n\n")}, before, []string{"## Requirements"}, later)
+	for _, d := range j.delta.Definitions {
+		if j.delta.Start <= d.Start && d.Start < j.delta.Stop {
+			all = append(all, spec.Normalize(d.Text))
+		}
+	}
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 

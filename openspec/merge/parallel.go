@@ -93,17 +93,19 @@ func Carry(main Main, from, to string) (string, spec.Problems) {
 
 // between is the delta that leads from one text of a spec to another, and its base.
 func between(domain Domain, from, to *spec.Document) (*spec.Delta, Base) {
-	delta := &spec.Delta{Document: to}
+	delta := &spec.Delta{Document: to, Stop: len(to.Text)}
 	var base Base
 	stays := map[string]bool{}
 	for _, r := range to.Requirements {
 		stays[r.Name] = true
 	}
 	was := map[string]version{}
+	unchanged := map[string]bool{} // by text, which tells requirements of one name apart
 	leaving := map[string]string{} // content -> name
 	for _, r := range from.Requirements {
 		v := versionOf(from, r)
 		was[r.Name], base = v, append(base, Original{Domain: domain, Name: r.Name, Text: v.String()})
+		unchanged[v.String()] = true
 		if !stays[r.Name] {
 			leaving[v.content()] = r.Name
 		}
@@ -117,7 +119,7 @@ func between(domain Domain, from, to *spec.Document) (*spec.Delta, Base) {
 		v := versionOf(to, r)
 		old, existed := was[r.Name]
 		switch formerly := leaving[v.content()]; {
-		case existed && old.says(v):
+		case unchanged[v.String()], existed && old.says(v):
 			continue
 		case existed:
 			r.Op = spec.Modified

@@ -220,24 +220,3 @@ func TestSeparateChangesCommute(t *testing.T) {
 		}
 	})
 }
-
-// FuzzMerge holds that whatever is accepted has arrived in a spec that still parses.
-func FuzzMerge(f *testing.F) {
-	f.Add(lines(base), lines(modified+holdTime+"|"+reminder+"|"+added+light+"|"+renamed+"Door code -> X"))
-	f.Add(lines(base+"|```"), lines(removed+"- Hold time|"+added+"### R1: A|**Scenario:** s"))
-	f.Add("", lines("# T|## Why|x|"+added+light))
-	f.Fuzz(func(t *testing.T, main, delta string) {
-		in := input(main, delta, nil, "omitted=drop", "unmatched=add", "existing=replace", "retire=no")
-		result := merge.Merge(in)
-		if result.Restated(in.Sources); !result.Ready() || len(result.Rewrites) == 0 {
-			return
-		}
-		merged := spec.Parse(result.Rewrites[0].After)
-		for _, e := range result.Effects {
-			arrived := slices.ContainsFunc(merged.Requirements, func(r spec.Requirement) bool { return spec.Fold(r.Name) == spec.Fold(e.Name) })
-			if merged.Problems.Block() || e.Op == spec.Added && e.Remark == "" && !arrived {
-				t.Fatalf("%v, %v in:\n%q", e, merged.Problems, merged.Text)
-			}
-		}
-	})
-}

@@ -18,6 +18,7 @@ const (
 	Retire      Kind = "retire"
 	WhichDomain Kind = "domain"
 	Conflict    Kind = "conflict"
+	WhichOne    Kind = "which"
 )
 
 // Code is the code of an open question of this kind, as a problem.
@@ -50,6 +51,7 @@ var choices = map[Kind][]Choice{
 	Unmatched:   {Add, Skip},
 	Retire:      {No, Yes},
 	WhichDomain: nil,
+	WhichOne:    nil,
 	Conflict:    {SpecWins, ChangeWins},
 }
 
@@ -111,10 +113,12 @@ func (a Answers) Set(text string) error {
 	fixed, known := choices[Kind(kind)]
 	switch {
 	case !known || choice == "":
-		return fmt.Errorf("%q is not KIND=CHOICE or ID=CHOICE; the kinds are conflict, domain, existing, omitted, retire and unmatched", text)
+		return fmt.Errorf("%q is not KIND=CHOICE or ID=CHOICE; the kinds are conflict, domain, existing, omitted, retire, unmatched and which", text)
 	case Kind(kind) == WhichDomain && !Domain(choice).Valid():
 		return fmt.Errorf("%q cannot be a folder below specs/", choice)
-	case Kind(kind) != WhichDomain && Kind(kind) != Unmatched && !slices.Contains(fixed, Choice(strings.ToLower(choice))):
+	case Kind(kind) == WhichOne && !slices.Contains(ordinals, Choice(strings.ToLower(choice))):
+		return fmt.Errorf("which takes first, second and so on, not %q", choice)
+	case fixed != nil && Kind(kind) != Unmatched && !slices.Contains(fixed, Choice(strings.ToLower(choice))):
 		return fmt.Errorf("%s takes %s or %s, not %q", kind, fixed[0], fixed[1], choice)
 	}
 	a[key] = Choice(choice)

@@ -45,5 +45,15 @@ func (j *job) restateEdit(o spec.Operation, merged version, withScenarios bool, 
 		merged.title = strings.Replace(o.Title, o.Name, merged.name, 1)
 	}
 	merged.statement = strings.Join(append([]string{merged.statement}, j.delta.Notes(o.Requirement)...), "\n")
-	j.restateAs(o, spec.Shift(merged.String(), o.Level-spec.Canonical))
+	j.restateAs(o, j.links.toDelta(j.breaks.Restore(spec.Shift(merged.String(), o.Level-spec.Canonical)))+j.definitionsIn(o))
+}
+
+// definitionsIn are the definitions inside an operation's text, which restating it must not lose.
+func (j *job) definitionsIn(o spec.Operation) (text string) {
+	for _, d := range j.delta.Definitions {
+		if o.Start <= d.Start && d.Start < o.Last() {
+			text += "\n\n" + spec.Normalize(d.Text)
+		}
+	}
+	return text
 }

@@ -18,7 +18,7 @@ type threeWay struct {
 func (t *threeWay) versions(base, current, change version, kept map[string]bool) version {
 	merged := current
 	merged.statement = t.text("the statement", base.statement, current.statement, change.statement)
-	merged.parts = nil
+	merged.comments, merged.parts = change.comments, nil
 	inBase, inCurrent, inChange := base.byKey(), current.byKey(), change.byKey()
 	for _, key := range order(base, current, change) {
 		b, wasThere := inBase[key]
@@ -30,14 +30,14 @@ func (t *threeWay) versions(base, current, change version, kept map[string]bool)
 		switch {
 		case isThere && wanted:
 			p := s
-			p.body = t.text(s.name, b.body, s.body, c.body)
+			p.body, p.comments = t.text(s.name, b.body, s.body, c.body), c.comments
 			if c.head != b.head && c.head != s.head && (s.head == b.head || !wasThere || t.changeWins(s.name)) {
 				p.head, p.name = c.head, c.name
 			}
 			merged.parts = append(merged.parts, p)
-		case isThere && (!wasThere || s != b && !t.changeWins(s.name)):
+		case isThere && (!wasThere || !s.says(b) && !t.changeWins(s.name)):
 			merged.parts = append(merged.parts, s)
-		case wanted && (!wasThere || c != b && t.changeWins(c.name)):
+		case wanted && (!wasThere || !c.says(b) && t.changeWins(c.name)):
 			merged.parts = append(merged.parts, c)
 		}
 	}

@@ -8,19 +8,21 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// piece is a requirement's statement, or one of its scenarios or subsections,
-// in canonical form.
+// piece is one of a requirement's scenarios or subsections, in canonical form.
 type piece struct {
 	key        string // what makes it the same piece in another version
 	name       string
 	head, body string
 	scenario   bool
+	// comments are the HTML comments that a delta brings after the body. They are written, but never compared.
+	comments string
 }
 
 // version is one text of a requirement: the spec's, the delta's or the original.
 type version struct {
 	name, title string
 	statement   string
+	comments    string // after the statement
 	parts       []piece
 }
 
@@ -31,8 +33,10 @@ func versionOf(doc *spec.Document, r spec.Requirement) version {
 	}
 	seen := make(map[string]int, len(r.Parts))
 	for _, b := range r.Parts {
-		p := piece{key: spec.Fold(b.Name), name: b.Name, head: spec.Normalize(b.Title), body: doc.BodyOf(b), scenario: b.Kind == spec.IsScenario}
-		if seen[p.key]++; seen[p.key] > 1 {
+		p := piece{key: spec.Fold(b.Name), name: b.Name, head: spec.Normalize(b.Title), body: doc.BodyOf(b)}
+		p.scenario = b.Kind == spec.IsScenario
+		seen[p.key]++
+		if seen[p.key] > 1 {
 			p.key += "\n" + strconv.Itoa(seen[p.key])
 		}
 		if b.Level > 0 {
@@ -41,6 +45,15 @@ func versionOf(doc *spec.Document, r spec.Requirement) version {
 		v.parts = append(v.parts, p)
 	}
 	return v
+}
+
+// parseVersion reads a requirement that has been stored as text. It is false where that is damaged.
+func parseVersion(text string) (version, bool) {
+	doc := spec.Parse(text)
+	if len(doc.Requirements) == 0 {
+		return version{}, false
+	}
+	return versionOf(doc, doc.Requirements[0]), true
 }
 
 func titleFor(name string) string { return "Requirement: " + name }
@@ -58,18 +71,30 @@ func (v version) renamed(name string) version {
 	return v
 }
 
+// mapped applies a function to each text below the heading.
+func (v version) mapped(apply func(string) string) version {
+	v.statement = apply(v.statement)
+	v.parts = slices.Clone(v.parts)
+	for i, p := range v.parts {
+		v.parts[i].body = apply(p.body)
+	}
+	return v
+}
+
 // content is the text below the heading.
 func (v version) content() string { return v.under("") }
 
 func (v version) String() string { return v.under(spec.Headline(spec.Canonical, v.title)) }
 
 func (v version) under(heading string) string {
-	parts := append(make([]string, 0, len(v.parts)+1), joinLines(heading, v.statement))
+	parts := append(make([]string, 0, len(v.parts)+1), joinLines(heading, v.statement)+v.comments)
 	for _, p := range v.parts {
-		parts = append(parts, joinLines(p.head, p.body))
+		parts = append(parts, p.String())
 	}
 	return strings.Join(parts, "\n\n")
 }
+
+func (p piece) String() string { return joinLines(p.head, p.body) + p.comments }
 
 func joinLines(head, body string) string {
 	if body == "" {
@@ -84,6 +109,30 @@ func (v version) says(other version) bool {
 		slices.EqualFunc(v.parts, other.parts, func(a, b piece) bool { return a.name == b.name && a.body == b.body })
 }
 
+// opensWith reports whether a version is the other, or has only gained text at its
+// end, as it does when the requirement below it is removed and leaves its tail.
+func (v version) opensWith(other version) bool {
+	return v.says(other) || len(v.parts) == len(other.parts) && strings.HasPrefix(v.plainText(), other.plainText()+"\n")
+}
+
+// isReadingOf reports whether a version is what another gives once it has been written and read again.
+// That differs where a text ends in a comment, which is then no longer a part of it.
+func (v version) isReadingOf(written version) bool {
+	if v.opensWith(written) {
+		return true
+	}
+	reread, ok := parseVersion(written.String())
+	return ok && len(reread.parts) == len(written.parts) && v.opensWith(reread)
+}
+
+func (v version) plainText() string {
+	text := v.statement
+	for _, p := range v.parts {
+		text += "\n" + joinLines(p.name, p.body)
+	}
+	return text
+}
+
 func (v version) byKey() map[string]piece {
 	pieces := make(map[string]piece, len(v.parts))
 	for _, p := range v.parts {
@@ -96,26 +145,4 @@ func (v version) hasScenarios() bool {
 	return slices.ContainsFunc(v.parts, func(p piece) bool { return p.scenario })
 }
 
-// alignedTo gives a retitled scenario, whose steps are the same, the key that it has in base.
-func (v version) alignedTo(base version) version {
-	own, inBase := v.byKey(), base.byKey()
-	lost := map[string]string{} // steps -> key
-	for _, p := range slices.Backward(base.parts) {
-		if _, kept := own[p.key]; !kept && p.body != "" {
-			lost[spec.Fold(p.body)] = p.key
-		}
-	}
-	if len(lost) == 0 {
-		return v
-	}
-	v.parts = slices.Clone(v.parts)
-	for i, p := range v.parts {
-		if _, known := inBase[p.key]; known {
-			continue
-		}
-		if steps := spec.Fold(p.body); lost[steps] != "" {
-			v.parts[i].key, lost[steps] = lost[steps], ""
-		}
-	}
-	return v
-}
+func (p piece) says(other piece) bool { return p.head == other.head && p.body == other.body }

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -11,105 +10,45 @@ import (
 const Canonical = 3
 
 // BodyOf is a block's text as it goes into a main spec: normalized, and
-// without "(Previously: …)" notes.
+// without definitions and "(Previously: …)" notes.
 func (d *Document) BodyOf(b Block) string {
-	text, _ := CutNotes(d.Text[b.Body:b.End])
+	text, _ := CutNotes(withoutDefinitions(d.Text[b.Body:b.End]))
 	return text
 }
 
-// Notes lists the "(Previously: …)" notes of a requirement.
-func (d *Document) Notes(r Requirement) []string {
-	_, notes := CutNotes(d.Text[r.Body:r.Last()])
-	return notes
+// Remark is an HTML comment that follows a block's text.
+type Remark struct {
+	Text string // normalized
+	End  int
+	// HidesHeading is set where it holds a requirement or scenario that has been commented out.
+	HidesHeading bool
 }
 
-// CutNotes normalizes text and takes its "(Previously: …)" notes out.
-func CutNotes(text string) (clean string, notes []string) {
-	if !strings.Contains(text, "(") && !strings.Contains(text, "（") {
-		return Normalize(text), nil
+// RemarksAfter lists the comments between a block's text and the next rule or heading.
+func (d *Document) RemarksAfter(b Block) []Remark {
+	gap := d.Text[b.End:max(b.End, b.Next)]
+	if !strings.Contains(gap, "<!--") {
+		return nil
 	}
-	var out, paragraph []string
-	dropBlank := false
-	flush := func() {
-		if len(paragraph) == 0 {
-			return
+	var remarks []Remark
+	var open hiding
+	for line := range withDefinitions(lines(gap, 0)) {
+		if line.Zone == Prose && line.Text != "" {
+			break
 		}
-		kept, found := cutNotes(strings.Join(paragraph, "\n"))
-		paragraph, notes = paragraph[:0], append(notes, found...)
-		if dropBlank = kept == ""; !dropBlank {
-			out = append(out, kept)
-		}
-	}
-	for line := range lines(norm.NFC.String(text), 0) {
-		if level, _ := line.Heading(); line.Zone == Prose && line.Text != "" && level == 0 {
-			paragraph = append(paragraph, line.Text)
+		if line.Zone != Comment {
 			continue
 		}
-		flush()
-		if line.Text != "" || !dropBlank {
-			out = append(out, line.Text)
+		if line.Opens {
+			open = hiding{opening: line}
 		}
-		dropBlank = false
-	}
-	flush()
-	return strings.Trim(strings.Join(out, "\n"), "\n"), notes
-}
-
-func cutNotes(paragraph string) (kept string, notes []string) {
-	var out []byte
-	at, inCode := 0, false
-	for i, r := range paragraph {
-		if i < at {
-			continue
-		}
-		if r == '`' {
-			inCode = !inCode
-		}
-		if inCode || r != '(' && r != '（' {
-			continue
-		}
-		if _, ok := kwPreviously.label(paragraph[i+len(string(r)):]); !ok {
-			continue
-		}
-		end := i + closingParen(paragraph[i:])
-		notes = append(notes, strings.Join(strings.Fields(paragraph[i:end]), " "))
-		before, after := paragraph[at:i], paragraph[end:]
-		emphasis := before[len(strings.TrimRight(before, "*_")):]
-		if rest, ok := strings.CutPrefix(after, emphasis); ok {
-			before, after = strings.TrimSuffix(before, emphasis), rest
-		}
-		before = strings.TrimRight(before, " \t")
-		// A note that has its line to itself takes the line, and any bullet, along.
-		if lead := strings.TrimRight(before, " \t>-*+"); lead == "" && len(out) == 0 {
-			before, after = "", strings.TrimLeftFunc(strings.TrimPrefix(after, "."), unicode.IsSpace)
-		} else if strings.HasSuffix(lead, "\n") {
-			before = lead[:len(lead)-1]
-		}
-		out, at = append(out, before...), len(paragraph)-len(after)
-	}
-	if notes == nil {
-		return paragraph, nil
-	}
-	return string(out) + paragraph[at:], notes
-}
-
-// closingParen is the offset past the parenthesis that closes the one which
-// text opens with. A note that is never closed ends with its line.
-func closingParen(text string) int {
-	const longest = 2048 // keeps a paragraph of unclosed notes linear
-	depth := 0
-	for i, r := range text[:min(len(text), longest)] {
-		switch r {
-		case '(', '（':
-			depth++
-		case ')', '）':
-			if depth--; depth == 0 {
-				return i + len(string(r))
-			}
+		open.see(line)
+		if line.Closes {
+			text := Normalize(gap[open.opening.Start:line.End])
+			remarks = append(remarks, Remark{Text: text, End: b.End + line.End, HidesHeading: open.hidden != ""})
 		}
 	}
-	line, _, _ := strings.Cut(text, "\n")
-	return len(line)
+	return remarks
 }
 
 // Shift moves every heading of normalized text down by some levels, or up.
@@ -131,25 +70,44 @@ func Headline(level int, title string) string {
 	return strings.TrimSpace(strings.Repeat("#", min(max(level, 1), 6)) + " " + title)
 }
 
-var (
-	placeholder = Pattern(`(?i)^[^\pL]*(?:(?:statement|scenarios?|text) )?(?:unchanged|no changes?|same as before|as before|sin cambios|不变|保持不变)?[^\pL\pN]*$`)
-	stepLine    = Pattern(`^\W*(?:\*\*(?i:given|when)\b|(?:GIVEN|WHEN)\b)|^\*\*(?i:acceptance criteria|scenarios|examples)\W*$|^\|.*(?i:scenario)|^(?:~~~|` + "```" + `)(?:gherkin|feature|cucumber)`)
-)
+// Breaks are the lines, in normalized form, that end in a hard break of two spaces.
+// Texts are compared without trailing spaces, so the breaks are put back when one is written.
+type Breaks map[string]bool
 
-// SaysNothing reports whether normalized text in a MODIFIED only stands in for
-// what is there already: it is empty, "(unchanged)", or just a reason.
-func SaysNothing(text string) bool {
-	_, explains := kwReason.label(strings.ReplaceAll(words(Shorten(text, 40)), "**", ""))
-	return len(text) < 40 && !strings.ContainsAny(text, "0123456789") && placeholder().MatchString(text) || explains && !normative(text)
+// Note adds the hard breaks of some text.
+func (b Breaks) Note(text string) {
+	if !strings.Contains(text, "  \n") && !strings.Contains(text, "  \r") {
+		return
+	}
+	var previous Line
+	for line := range lines(text, 0) {
+		ending := strings.TrimRight(text[previous.Start:previous.End], "\r\n")
+		if strings.HasSuffix(ending, "  ") && continuesParagraph(line, previous) {
+			b[norm.NFC.String(previous.Text)] = true
+		}
+		previous = line
+	}
 }
 
-// CutSteps parts a statement from the scenarios that stand in it with no heading.
-func CutSteps(statement string) (rule, steps string) {
-	for line := range lines(statement, 0) {
-		if line.Number > 1 && (line.Zone == Prose || line.Opens) && !normative(line.Text) && stepLine().MatchString(Shorten(line.Text, 200)) {
-			rule = strings.TrimRight(statement[:line.Start], "\n")
-			return rule, statement[len(rule):]
+func continuesParagraph(line, previous Line) bool {
+	level, _ := previous.Heading()
+	if previous.Text == "" || previous.Zone != Prose || level > 0 || line.Zone != Prose {
+		return false
+	}
+	text := strings.TrimLeft(line.Text, " \t>")
+	return isPlainText(text) || strings.HasPrefix(text, "<")
+}
+
+// Restore puts the hard breaks back into normalized text.
+func (b Breaks) Restore(text string) string {
+	if len(b) == 0 {
+		return text
+	}
+	var splices []Splice
+	for line := range lines(text, 0) {
+		if end := line.Start + len(line.Text); line.Zone == Prose && b[line.Text] {
+			splices = append(splices, Splice{end, end, "  "})
 		}
 	}
-	return statement, ""
+	return Spliced(text, splices)
 }

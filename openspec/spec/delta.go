@@ -12,6 +12,9 @@ type Operation struct {
 	To string // the new name, for Renamed
 	// Short is a REMOVED bullet without what looks like a reason after the name.
 	Short string
+	// Unplaced is set for a requirement under a heading such as "Non-functional Requirements",
+	// beside a delta's sections. It counts as Added, but nothing says that it is.
+	Unplaced bool
 }
 
 // Delta is a change's spec for one domain.
@@ -42,7 +45,10 @@ func ParseDeltas(text string) []*Delta {
 func parseDeltas(text string, several bool) []*Delta {
 	o := outlineOf(text)
 	problems := append(Misencoded(text), o.problems...)
-	if o.stray.Opens {
+	if o.stray.Zone == Comment && strings.TrimSpace(text[o.stray.End:]) != "" {
+		problems = append(problems, Fault("unclosed_comment", o.stray.Number,
+			"this comment is never closed and hides the rest of the file", "Close it with -->."))
+	} else if o.stray.Opens {
 		problems = append(problems, Caution("stray_fence", o.stray.Number, "this fence or comment is never closed", "Close it or remove it."))
 		text = closed(text, o.stray)
 		o = outlineOf(text)
@@ -54,6 +60,7 @@ func parseDeltas(text string, several bool) []*Delta {
 	var deltas []*Delta
 	for _, blocks := range shares {
 		d := &Delta{Document: assemble(text, blocks), Stop: len(text)}
+		d.Definitions = o.definitions
 		if len(deltas) == 0 {
 			d.Problems = problems
 		} else {
@@ -130,18 +137,22 @@ func (d *Delta) readOperations() {
 		if d.Full {
 			r.Op = Added
 		}
+		unplaced := r.Op == "" && r.Listed && !r.SetAside
+		if unplaced {
+			r.Op = Added
+		}
 		switch r.Op {
 		case "":
 			d.fault("outside_section", r.Line, Quote(r.Name)+" is outside the ADDED, MODIFIED, REMOVED and RENAMED sections",
 				"Move it into one, or take it out of the delta.")
 		case Renamed:
-			if renames = append(renames, r.Block); r.Scenarios() > 0 || normative(d.Text[r.Body:r.End]) && !strings.Contains(d.Text[r.Body:r.End], "TO") {
+			if renames = append(renames, r.Block); r.Scenarios() > 0 || Normative(d.Text[r.Body:r.End]) && !strings.Contains(d.Text[r.Body:r.End], "TO") {
 				d.fault("bad_rename", r.Line, "a rename changes only the name, so the text under it cannot be merged", "Put it under MODIFIED, with the new name.")
 			}
 		case Removed:
 			d.Operations = append(d.Operations, Operation{Requirement: r})
 		case Added, Modified:
-			d.Operations = append(d.Operations, Operation{Requirement: r})
+			d.Operations = append(d.Operations, Operation{Requirement: r, Unplaced: unplaced})
 			d.Problems = append(d.Problems, d.lint(r, r.Op == Added)...)
 			d.findUnheaded(r.Block)
 			for _, part := range r.Parts {
@@ -170,9 +181,13 @@ func (d *Delta) readOperations() {
 // prose yields a block's lines of plain text, placed in the whole document.
 func (d *Document) prose(b Block) []Line {
 	var found []Line
-	for line := range lines(d.Text[b.Body:b.End], 0) {
-		if line.Zone == Prose && line.Text != "" && !isRule(line.Text) {
-			line.Number, line.Start, line.End = line.Number+b.Line, line.Start+b.Body, line.End+b.Body
+	lastOfHeading := b.Line
+	for line := range Split(d.Text[b.Start:b.Body]) {
+		lastOfHeading = b.Line + line.Number - 1 // an underlined one has two lines
+	}
+	for line := range withDefinitions(lines(d.Text[b.Body:b.End], 0)) {
+		if line.Zone == Prose && line.Text != "" && !IsRule(line.Text) {
+			line.Number, line.Start, line.End = line.Number+lastOfHeading, line.Start+b.Body, line.End+b.Body
 			found = append(found, line)
 		}
 	}
@@ -199,9 +214,9 @@ func (d *Delta) checkLeftOver(b Block) {
 	const fix = `Put it under a "### Requirement: Name" heading, or move it out of the section.`
 	listsRule := slices.ContainsFunc(d.prose(b), func(line Line) bool {
 		_, listed := CutBullet(line.Text)
-		return listed && normative(line.Text)
+		return listed && Normative(line.Text)
 	})
-	binding := listsRule || normative(text) && !d.introduces(b)
+	binding := listsRule || Normative(text) && !d.introduces(b)
 	if b.Kind == IsFooter {
 		binding = strings.Contains(text, "SHALL") || strings.Contains(text, "MUST")
 	}

@@ -12,15 +12,22 @@ type Requirement struct {
 	Parts []Block
 	// Listed is set under a heading that announces requirements.
 	Listed bool
+	// Main is set under the heading "Requirements" itself.
+	Main bool
+	// SetAside is set under a heading such as "Removed" or "Future", whose requirements are not in force.
+	SetAside bool
+}
+
+// LastBlock is the requirement's last part, or its statement where it has no parts.
+func (r Requirement) LastBlock() Block {
+	if len(r.Parts) == 0 {
+		return r.Block
+	}
+	return r.Parts[len(r.Parts)-1]
 }
 
 // Last is where the whole requirement ends.
-func (r Requirement) Last() int {
-	if len(r.Parts) == 0 {
-		return r.End
-	}
-	return r.Parts[len(r.Parts)-1].End
-}
+func (r Requirement) Last() int { return r.LastBlock().End }
 
 // Scenarios counts the parts that are scenarios.
 func (r Requirement) Scenarios() int {
@@ -39,6 +46,7 @@ type Document struct {
 	Text         string
 	Requirements []Requirement
 	Prose        []Block // whatever is not in a requirement
+	Definitions  []Definition
 	// Problems are the faults that make the structure uncertain.
 	Problems Problems
 	// End is where the document's content ends, short of a stray fence.
@@ -49,11 +57,13 @@ type Document struct {
 func Parse(text string) *Document {
 	o := outlineOf(text)
 	doc := assemble(text, o.blocks)
+	doc.Definitions = o.definitions
 	doc.Problems = append(Misencoded(text), o.problems...)
 	return doc
 }
 
 func assemble(text string, blocks []Block) *Document {
+	reconsider(text, blocks)
 	doc := &Document{Text: text, End: blocks[len(blocks)-1].End}
 	requirements := 0
 	for _, b := range blocks {
@@ -62,12 +72,12 @@ func assemble(text string, blocks []Block) *Document {
 		}
 	}
 	doc.Requirements = slices.Grow(doc.Requirements, requirements)
-	var section, list Block // the delta section and the list of requirements that are open
+	var under headings
 	var open *Requirement
 	for i, b := range blocks {
 		// A footer between scenarios is no footer.
-		if open != nil && b.Kind == IsFooter && i+1 < len(blocks) && open.holds(blocks[i+1]) {
-			open.extend(b.End)
+		if open != nil && b.Kind == IsFooter && doc.hasScenarioAhead(open, blocks[i+1:]) {
+			open.extend(b)
 			continue
 		}
 		if open != nil && open.holds(b) {
@@ -75,42 +85,84 @@ func assemble(text string, blocks []Block) *Document {
 			continue
 		}
 		open = nil
-		if b.Level > 0 && b.Kind != IsRequirement && b.Kind != IsScenario {
-			if b.Level <= section.Level {
-				section = Block{}
-			}
-			if b.Level <= list.Level {
-				list = Block{}
-			}
-		}
-		listed := section.Op != "" || list.Level > 0
-		switch {
-		case b.Kind == IsSection:
-			section = b
-		case b.Kind == IsRequirements && list.Level == 0:
-			list = b
-		case b.Kind == Other && listed && doc.implies(section.Op, blocks[i:]):
+		under.leave(b)
+		if under.lists() && doc.implies(under.section.Op, blocks[i:]) {
 			b.Kind, b.Form = IsRequirement, Implied
 		}
+		under.enter(b)
 		if b.Op == "" {
-			b.Op = section.Op
+			b.Op = under.section.Op
 		}
 		if b.Kind != IsRequirement {
 			doc.Prose = append(doc.Prose, b)
 			continue
 		}
-		doc.Requirements = append(doc.Requirements, Requirement{Block: b, Listed: listed})
+		doc.Requirements = append(doc.Requirements, Requirement{
+			Block: b, Listed: under.lists(), Main: kwRequirements.is(under.list.Name), SetAside: under.aside.Level > 0,
+		})
 		open = &doc.Requirements[len(doc.Requirements)-1]
 	}
 	return doc
 }
 
-func (r *Requirement) extend(end int) {
-	if len(r.Parts) == 0 {
-		r.End = end
-	} else {
-		r.Parts[len(r.Parts)-1].End = end
+// headings are those above a block that say what kind of requirements they hold.
+type headings struct {
+	section Block // of a delta
+	list    Block // of a main spec
+	aside   Block // over requirements that are not in force
+}
+
+func (h *headings) lists() bool { return h.section.Op != "" || h.list.Level > 0 }
+
+// leave closes the headings that a block is not under.
+func (h *headings) leave(b Block) {
+	if b.Level == 0 || b.Kind == IsRequirement || b.Kind == IsScenario {
+		return
 	}
+	for _, open := range []*Block{&h.section, &h.list, &h.aside} {
+		if b.Level <= open.Level {
+			*open = Block{}
+		}
+	}
+}
+
+func (h *headings) enter(b Block) {
+	if b.Kind == IsSection {
+		h.section = b
+	}
+	if b.Kind == IsRequirements && h.list.Level == 0 {
+		h.list = b
+	}
+	if h.aside.Level == 0 && b.SetsAside() {
+		h.aside = b
+	}
+}
+
+// hasScenarioAhead reports whether the next few blocks bring another of the requirement's scenarios.
+func (d *Document) hasScenarioAhead(r *Requirement, blocks []Block) bool {
+	const few = 8
+	for _, b := range blocks[:min(len(blocks), few)] {
+		if b.Kind != IsFooter && !r.holds(b) {
+			return false
+		}
+		if b.Kind == IsScenario || d.opensWithStep(b) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *Document) opensWithStep(b Block) bool {
+	return b.Level > 0 && kwStep.opens(words(d.Text[b.Body:b.End]))
+}
+
+// extend makes a block's text a part of the requirement's last block.
+func (r *Requirement) extend(b Block) {
+	last := &r.Block
+	if len(r.Parts) > 0 {
+		last = &r.Parts[len(r.Parts)-1]
+	}
+	last.End, last.Next = b.End, b.Next
 }
 
 // holds reports whether the next block is still a part of the requirement.
@@ -119,7 +171,9 @@ func (r *Requirement) holds(b Block) bool {
 	case IsScenario:
 		return true
 	case IsScenarios:
-		return b.Level >= r.Level
+		// Beside the requirement, "Failure scenarios" may be another one, or a section of the file.
+		headsItsScenarios := !b.HasText() || r.Scenarios() == 0 && kwScenarios.is(b.Name)
+		return b.Level > r.Level || b.Level == r.Level && headsItsScenarios
 	case IsRequirement:
 		return b.Level > r.Level && b.Form == Numbered && r.Form == Keyword
 	case IsSection:
@@ -132,13 +186,13 @@ func (r *Requirement) holds(b Block) bool {
 func (d *Document) addPart(r *Requirement, b Block) {
 	if n := len(r.Parts); n > 0 && b.Kind != IsScenario {
 		if last := &r.Parts[n-1]; last.Level > r.Level && b.Level > last.Level && last.Kind != IsScenarios {
-			last.End = b.End
+			r.extend(b)
 			return
 		}
 	}
 	if b.Kind != IsScenario && b.Kind != IsScenarios {
 		b.Kind = Other
-		if kwStep.opens(words(d.Text[b.Body:b.End])) {
+		if d.opensWithStep(b) {
 			b.Kind = IsScenario
 		}
 	}
@@ -153,14 +207,20 @@ func (d *Document) implies(op Op, blocks []Block) bool {
 	if len(blocks) > 1 {
 		next = blocks[1]
 	}
+	text := d.Text[b.Body:b.End]
 	switch {
 	case b.Level < 2, b.Name == "", next.Kind == IsRequirement && (next.Level > b.Level || !b.HasText()):
+		return false
+	case b.Kind == IsRequirements:
+		return next.Kind == IsScenario && Normative(text) // "Password requirements"
+	case b.Kind == IsScenarios || b.Kind == IsPurpose:
+		return Normative(text) || op == Removed // "Failure scenarios", "Purpose limitation"
+	case b.Kind != Other:
 		return false
 	case op == Removed, op == Renamed:
 		return !saysNone(b.Name)
 	}
-	text := d.Text[b.Body:b.End]
-	return next.Kind == IsScenario || normative(text) || op != "" && (strings.Contains(text, " shall ") || strings.Contains(text, " must "))
+	return next.Kind == IsScenario || Normative(text) || op != "" && (strings.Contains(text, " shall ") || strings.Contains(text, " must "))
 }
 
 // Title is the first top-level heading.
@@ -206,7 +266,7 @@ func (d *Document) Lint() Problems {
 	for _, r := range d.Requirements {
 		if seen[r.Name] {
 			problems = append(problems, Caution("duplicate_requirement", r.Line, Quote(r.Name)+" appears twice",
-				"Join the two, or rename one, so that a delta can name it."))
+				"Join the two, or rename one."))
 		}
 		seen[r.Name] = true
 		problems = append(problems, d.lint(r, true)...)
@@ -217,7 +277,7 @@ func (d *Document) Lint() Problems {
 // lint checks one requirement. One that is not whole keeps the rest from the main spec.
 func (d *Document) lint(r Requirement, whole bool) Problems {
 	var problems Problems
-	if (whole || r.HasText()) && !normative(d.Text[r.Start:r.End]) {
+	if (whole || r.HasText()) && !Normative(d.Text[r.Start:r.End]) {
 		problems = append(problems, Caution("no_keyword", r.Line, Quote(r.Name)+" has no SHALL, MUST, SHOULD or MAY",
 			"Say what the system SHALL do."))
 	}
@@ -225,5 +285,15 @@ func (d *Document) lint(r Requirement, whole bool) Problems {
 		problems = append(problems, Caution("no_scenario", r.Line, Quote(r.Name)+" has no scenario",
 			`Add "#### Scenario: Name" with WHEN and THEN steps.`))
 	}
+	for _, part := range r.Parts {
+		if whole && part.Kind == IsScenario && part.Level > 0 && !part.HasText() {
+			problems = append(problems, NoSteps(part.Name, part.Line))
+		}
+	}
 	return problems
+}
+
+// NoSteps is the warning for a scenario that is only a heading.
+func NoSteps(scenario string, line int) Problem {
+	return Caution("no_steps", line, "the scenario "+Quote(scenario)+" has no steps", "Write its WHEN and THEN steps, or remove it.")
 }

@@ -34,7 +34,7 @@ const (
 	IsRequirements // a main spec's list of requirements
 	IsScenarios
 	IsPurpose
-	IsFooter // text below a rule, or link definitions, which belong to no requirement
+	IsFooter // text below a rule, which belongs to no requirement
 )
 
 // Form is how a requirement's heading is written.
@@ -52,6 +52,8 @@ type Meaning struct {
 	Form Form
 	Name string // of a requirement or scenario; the plain title of anything else
 	Op   Op
+	// Doubtful is set where the operation is an ordinary word, such as "Modified" with no "Requirements".
+	Doubtful bool
 }
 
 const idPattern = `[A-Z][A-Z0-9]*(?:[-_][A-Z][A-Za-z0-9]*)*[-_]?\d+(?:[.-]\d+)*[a-z]?`
@@ -65,6 +67,9 @@ var (
 	tagged    = Pattern(`^[\[(](?i:(added|modified|removed|renamed))[\])]:?\s*(\S.*)`)
 	comment   = Pattern(`\s*<!--.*?-->`)
 )
+
+// KindOf is what a heading's title says that it opens.
+func KindOf(level int, title string) Kind { return classify(level, title).Kind }
 
 func classify(level int, title string) Meaning {
 	text := plain(title)
@@ -83,7 +88,7 @@ func classify(level int, title string) Meaning {
 	}
 	if id := numbered().FindStringSubmatch(text); id != nil && level > 1 {
 		if scenarioID().MatchString(id[1]) {
-			return Meaning{Kind: IsScenario, Name: text}
+			return Meaning{Kind: IsScenario, Form: Numbered, Name: text}
 		}
 		return Meaning{Kind: IsRequirement, Form: Numbered, Name: text}
 	}
@@ -148,11 +153,12 @@ func operation(level int, text string) (Meaning, bool) {
 		bare := inverted || len(subject) >= len(op) && strings.EqualFold(subject[:len(op)], string(op))
 		rest = strings.TrimPrefix(rest, "的")
 		name, isNamed := named(kwRequirement, rest)
-		if !isNamed && bare {
-			name, isNamed = cutColon(rest)
-		}
-		if isNamed && name != "" && level > 2 {
+		if isNamed && name != "" && level > 1 {
 			return Meaning{Kind: IsRequirement, Form: Implied, Name: name, Op: op}, true
+		}
+		doubtful := !inverted && !strings.HasPrefix(subject, strings.ToUpper(string(op)))
+		if name, ok := cutColon(rest); ok && bare && name != "" && level > 2 {
+			return Meaning{Kind: IsRequirement, Form: Implied, Name: name, Op: op, Doubtful: doubtful}, true
 		}
 		if end := strings.IndexAny(rest, "(（:：—–["); end >= 0 {
 			rest = rest[:end]
@@ -161,7 +167,7 @@ func operation(level int, text string) (Meaning, bool) {
 		rest = strings.TrimSpace(rest)
 		noun := kwRequirements.opens(rest) || len(strings.Fields(rest)) <= 2 && (kwRequirements.closes(rest) || kwRequirement.closes(rest))
 		if noun || bare && rest == "" {
-			return Meaning{Kind: IsSection, Name: text, Op: op}, true
+			return Meaning{Kind: IsSection, Name: text, Op: op, Doubtful: doubtful && !noun}, true
 		}
 	}
 	return Meaning{}, false

@@ -23,9 +23,12 @@ const (
 	kwFrom
 	kwTo
 	kwReason
+	kwNote
+	kwNotInForce
 	kwPreviously
 	kwNone
 	kwStep
+	kwAnd
 	kwVerdict
 	kwPass
 	kwFail
@@ -48,10 +51,13 @@ var keywords = [...][]string{
 	kwDomain:       {"delta for", "delta spec for", "delta para", "delta spec:", "spec delta:", "delta:", "domain:", "capability:", "dominio:"},
 	kwFrom:         {"from", "de", "从", "原名"},
 	kwTo:           {"to", "a", "para", "到", "新名"},
-	kwReason:       {"reason", "migration", "note", "motivo", "razón", "migración", "原因", "迁移"},
+	kwReason:       {"reason", "migration", "motivo", "razón", "migración", "原因", "迁移"},
+	kwNote:         {"note", "nota"},
+	kwNotInForce:   {"deprecated", "obsolete", "historical", "retired", "superseded", "future", "deferred", "planned", "out of scope"},
 	kwPreviously:   {"previously", "anteriormente", "previamente", "之前", "此前"},
 	kwNone:         {"none", "no", "nothing", "n/a", "not applicable", "zero", "ninguno", "ninguna", "ningún", "nenhum", "aucune", "keine", "无", "暂无", "没有", "無"},
 	kwStep:         {"given", "when", "then", "dado", "cuando", "entonces", "当", "那么"},
+	kwAnd:          {"and", "but", "y", "pero", "并且", "而且"},
 	kwVerdict:      {"verdict", "veredicto", "veredito", "结论"},
 	kwPass:         {"passed", "passing", "pass", "approved", "aprobado", "aprovado", "pasa", "通过"},
 	kwFail: {
@@ -78,6 +84,18 @@ func (k keyword) cut(text string) (rest string, ok bool) {
 
 func (k keyword) opens(text string) bool {
 	_, ok := k.cut(text)
+	return ok
+}
+
+// is reports whether text is the keyword and nothing else.
+func (k keyword) is(text string) bool {
+	rest, ok := k.cut(text)
+	return ok && words(rest) == ""
+}
+
+// labels reports whether a line opens with "Keyword:", in any bullet or emphasis.
+func (k keyword) labels(line string) bool {
+	_, ok := k.label(strings.ReplaceAll(words(Shorten(line, 40)), "**", ""))
 	return ok
 }
 
@@ -114,11 +132,11 @@ func words(text string) string {
 // saysNone reports whether text is a way of saying that a list is empty.
 func saysNone(text string) bool {
 	text = words(text)
-	return text == "" || kwNone.opens(text)
+	return text == "" || kwNone.opens(text) && !Normative(text)
 }
 
-// normative reports whether text has one of the words that make a statement a requirement.
-func normative(text string) bool {
+// Normative reports whether text has one of the words that make a statement a requirement.
+func Normative(text string) bool {
 	for _, word := range []string{"SHALL", "MUST", "SHOULD", "MAY", "DEBE", "DEVE", "DOIT", "MUSS", "必须", "必須", "应", "應", "不得"} {
 		if strings.Contains(text, word) {
 			return true

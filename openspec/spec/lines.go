@@ -3,6 +3,7 @@ package spec
 import (
 	"iter"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -14,6 +15,8 @@ const (
 	Fenced
 	Comment
 	FrontMatter
+	// Defining is for footnotes and link definitions. Only the reading of a spec tells them from prose.
+	Defining
 )
 
 // Line is one line of a document.
@@ -36,7 +39,9 @@ func lines(text string, front int) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		var open fence
 		inComment := false
-		for line := range split(text) {
+		closingTag := "" // of the <pre> or the like that is open
+		lastClosingTag := sync.OnceValue(func() map[string]int { return lastClosingTags(text) })
+		for line := range Split(text) {
 			bare := unindent(line.Text)
 			switch {
 			case line.Start < front:
@@ -46,9 +51,17 @@ func lines(text string, front int) iter.Seq[Line] {
 				if line.Closes = open.closedBy(fenceOf(line.Text)); line.Closes {
 					open = fence{}
 				}
+			case closingTag != "":
+				line.Zone, line.Closes = Fenced, strings.Contains(bare, closingTag)
+				if line.Closes {
+					closingTag = ""
+				}
 			case inComment || strings.HasPrefix(bare, "<!--"):
 				line.Zone, line.Opens, line.Closes = Comment, !inComment, strings.Contains(bare, "-->")
 				inComment = !line.Closes
+			case closingTagOf(bare) != "" && lastClosingTag()[closingTagOf(bare)] > line.End:
+				closingTag = closingTagOf(bare)
+				line.Zone, line.Opens = Fenced, true
 			default:
 				if open = fenceOf(line.Text); open.mark != "" {
 					line.Zone, line.Opens = Fenced, true
@@ -61,7 +74,37 @@ func lines(text string, front int) iter.Seq[Line] {
 	}
 }
 
-func split(text string) iter.Seq[Line] {
+// verbatimTags hold text that is not Markdown, as a fence does.
+var verbatimTags = []string{"pre", "script", "style", "textarea"}
+
+// closingTagOf is the tag that ends the verbatim HTML which a line leaves open, or "".
+func closingTagOf(line string) string {
+	if !strings.HasPrefix(line, "<") {
+		return ""
+	}
+	for _, name := range verbatimTags {
+		opens := strings.HasPrefix(line[1:], name+">") || strings.HasPrefix(line[1:], name+" ")
+		if closing := "</" + name + ">"; opens && !strings.Contains(line, closing) {
+			return closing
+		}
+	}
+	return ""
+}
+
+// lastClosingTags says where each closing tag last ends in the text.
+func lastClosingTags(text string) map[string]int {
+	ends := map[string]int{}
+	for _, name := range verbatimTags {
+		closing := "</" + name + ">"
+		if start := strings.LastIndex(text, closing); start >= 0 {
+			ends[closing] = start + len(closing)
+		}
+	}
+	return ends
+}
+
+// Split walks the lines of a text, and knows nothing of their zones.
+func Split(text string) iter.Seq[Line] {
 	ending := byte('\n')
 	if !strings.Contains(text, "\n") {
 		ending = '\r'
@@ -87,6 +130,11 @@ func unindent(line string) string {
 	return line
 }
 
+// isIndented reports whether a line is indented as far as a block of code.
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, "    ") || strings.HasPrefix(strings.TrimLeft(line, " "), "\t")
+}
+
 var yamlKey = Pattern(`^[\w-]+:`)
 
 // frontMatterEnd is where the front matter ends, or 0. The first entry must
@@ -96,7 +144,7 @@ func frontMatterEnd(text string) int {
 		return 0
 	}
 	keyed := false
-	for line := range split(text) {
+	for line := range Split(text) {
 		switch {
 		case line.Number == 1 && line.Text == "---", line.Text == "":
 		case line.Text == "---", line.Text == "...":
@@ -198,7 +246,8 @@ func heading(line string) (level int, title string) {
 	return level, title
 }
 
-func isRule(line string) bool {
+// IsRule reports whether a line is a horizontal rule.
+func IsRule(line string) bool {
 	line = strings.TrimLeft(line, " ")
 	return len(line) >= 3 && strings.ContainsAny(line[:1], "-*_=") && strings.Trim(line, line[:1]+" ") == ""
 }

@@ -51,10 +51,10 @@ func (d *Delta) readRemovals(b Block) {
 		if _, ok := labelled(kwRequirement, line.Text); ok && !listed {
 			item, listed = line.Text, true
 		}
-		_, explains := kwReason.label(strings.ReplaceAll(words(item), "**", ""))
+		explains := kwReason.labels(item) || kwNote.labels(item)
 		// "None. These stay:" and "Use these instead:" introduce what is not removed.
 		if !listed && (strings.HasSuffix(strings.TrimRight(line.Text, "*"), ":") || !found) {
-			aside = saysNone(line.Text) || staying().MatchString(line.Text) || found && kwReason.opens(words(line.Text))
+			aside = saysNone(line.Text) || staying().MatchString(line.Text) || found && (kwReason.opens(words(line.Text)) || kwNote.opens(words(line.Text)))
 		}
 		if listed && aside && !explains {
 			d.Problems = append(d.Problems, Caution("not_merged", line.Number, Quote(item)+" is read as a remark, not as a removal", `To remove it, head it "### Requirement: Name".`))
@@ -112,7 +112,7 @@ func (d *Delta) readRenames(blocks []Block) {
 			label := strings.Replace(words(text), "**", "", strings.Count(text[:min(2, len(text))], "**"))
 			old, isFrom := kwFrom.label(label)
 			name, isTo := kwTo.label(label)
-			_, explains := kwReason.label(label)
+			explains := kwReason.labels(label) || kwNote.labels(label)
 			if isFrom {
 				text = old
 			}

@@ -122,16 +122,21 @@ func TestOneFileForSeveralDomains(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	for text, want := range map[string]string{
-		"New.|(Previously: old.)":                 "New.",
-		"New.||(Previously: a (b)|and c)||More.":  "New.||More.",
-		"New (Previously: old), and more.":        "New, and more.",
-		"New.|*(previously: old)*|More.":          "New.|More.",
-		"- a|- (Previously: b)|- c":               "- a|- c",
-		"(Previously: old)|New.":                  "New.",
-		"New.|(Previously: never closed|More.":    "New.|More.",
-		"Write `(Previously: x)` under it.":       "Write `(Previously: x)` under it.",
-		"```|(Previously: x)|```":                 "```|(Previously: x)|```",
-		"A file (previously saved) SHALL reopen.": "A file (previously saved) SHALL reopen.",
+		"New.|(Previously: old.)":                  "New.",
+		"New.||(Previously: a (b)|and c)||More.":   "New.||More.",
+		"New (Previously: old), and more.":         "New (Previously: old), and more.",
+		"New. (Previously: old)|More.":             "New.|More.",
+		"- THEN it shows $8 (previously: $10)":     "- THEN it shows $8 (previously: $10)",
+		"It shows \"$8|(previously: $10)\" there.": "It shows \"$8|(previously: $10)\" there.",
+		"(Previously: a :(|- WHEN b)":              "- WHEN b)",
+		"So:||    (Previously: x)":                 "So:||    (Previously: x)",
+		"New.|*(previously: old)*|More.":           "New.|More.",
+		"- a|- (Previously: b)|- c":                "- a|- c",
+		"(Previously: old)|New.":                   "New.",
+		"New.|(Previously: never closed|More.":     "New.|More.",
+		"Write `(Previously: x)` under it.":        "Write `(Previously: x)` under it.",
+		"```|(Previously: x)|```":                  "```|(Previously: x)|```",
+		"A file (previously saved) SHALL reopen.":  "A file (previously saved) SHALL reopen.",
 	} {
 		if got, _ := spec.CutNotes(lines(text)); got+"\n" != lines(want) {
 			t.Errorf("%s: got %q", text, got)

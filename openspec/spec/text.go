@@ -56,7 +56,7 @@ func Misencoded(text string) Problems {
 func Normalize(text string) string {
 	// Most text is normal already, and is not copied.
 	var cuts []Splice
-	for line := range split(text) {
+	for line := range Split(text) {
 		if end := line.Start + len(line.Text); text[end:line.End] != "\n" && end < len(text) {
 			cuts = append(cuts, Splice{end, line.End, "\n"})
 		}

@@ -1,0 +1,150 @@
+package spec
+
+import (
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Notes lists the "(Previously: …)" notes of a requirement.
+func (d *Document) Notes(r Requirement) []string {
+	_, notes := CutNotes(d.Text[r.Body:r.Last()])
+	return notes
+}
+
+// CutNotes normalizes text and takes its "(Previously: …)" notes out. A note stands on
+// its own: it ends its line, and before it there is nothing or a finished sentence.
+// The same words inside a sentence are a part of that sentence.
+func CutNotes(text string) (clean string, notes []string) {
+	if !strings.Contains(text, "(") && !strings.Contains(text, "（") {
+		return Normalize(text), nil
+	}
+	var all []Line
+	for line := range lines(norm.NFC.String(text), 0) {
+		all = append(all, line)
+	}
+	var kept []string
+	for len(all) > 0 {
+		afterBlank := len(kept) > 0 && kept[len(kept)-1] == ""
+		before, note, length := noteAt(all)
+		if length == 0 || afterBlank && isIndented(all[0].Text) {
+			kept, all = append(kept, all[0].Text), all[1:]
+			continue
+		}
+		notes, all = append(notes, note), all[length:]
+		if before != "" {
+			kept = append(kept, before)
+		} else if afterBlank && len(all) > 0 && all[0].Text == "" {
+			all = all[1:] // the note was a paragraph
+		}
+	}
+	return strings.Trim(strings.Join(kept, "\n"), "\n"), notes
+}
+
+// noteAt reads a note that opens in the first line. It gives the text before
+// the note, and the number of lines that it takes, which is 0 with no note.
+func noteAt(all []Line) (before, note string, length int) {
+	before, opening, ok := SplitAtNote(all[0].Text)
+	if level, _ := all[0].Heading(); !ok || all[0].Zone != Prose || level > 0 {
+		return "", "", 0
+	}
+	const longest = 30 // lines; this keeps a paragraph of unclosed notes linear
+	text := opening
+	for length = 1; ; length++ {
+		if end := closingParen(text); end > 0 {
+			if strings.Trim(text[end:], "*_.。") != "" {
+				return "", "", 0
+			}
+			return before, strings.Join(strings.Fields(text[:end]), " "), length
+		}
+		if length == min(len(all), longest) || !continuesNote(all[length]) {
+			return before, opening, 1 // one that is never closed ends with its line
+		}
+		text += "\n" + all[length].Text
+	}
+}
+
+func continuesNote(line Line) bool {
+	_, _, opensAnother := SplitAtNote(line.Text)
+	return line.Zone == Prose && isPlainText(unindent(line.Text)) && !IsStep(line.Text) && !opensAnother
+}
+
+// SplitAtNote parts a line where a note opens in it, at its start or after a finished sentence.
+func SplitAtNote(line string) (before, note string, ok bool) {
+	inCode := false
+	for i, r := range line {
+		if r == '`' {
+			inCode = !inCode
+		}
+		if inCode || r != '(' && r != '（' {
+			continue
+		}
+		if _, opens := kwPreviously.label(line[i+len(string(r)):]); !opens {
+			continue
+		}
+		before = strings.TrimRight(strings.TrimRight(line[:i], "*_"), " \t")
+		if strings.Trim(before, " \t>-*+") == "" {
+			return "", line[i:], true
+		}
+		return before, line[i:], strings.HasSuffix(before, ".") || strings.HasSuffix(before, "。")
+	}
+	return "", "", false
+}
+
+// closingParen is the offset past the parenthesis that closes the one which text opens with, or 0.
+func closingParen(text string) int {
+	depth := 0
+	for i, r := range text {
+		switch r {
+		case '(', '（':
+			depth++
+		case ')', '）':
+			depth--
+			if depth == 0 {
+				return i + len(string(r))
+			}
+		}
+	}
+	return 0
+}
+
+var placeholder = Pattern(`(?i)^[^\pL]*(?:(?:statement|scenarios?|steps|text) )?` +
+	`(?:unchanged|no changes?|same as before|as before|sin cambios|不变|保持不变)?[^\pL\pN]*$`)
+
+// IsPlaceholder reports whether text only says that something is as it was: "(unchanged)", "...".
+func IsPlaceholder(text string) bool {
+	return len(text) < 40 && !strings.ContainsAny(text, "0123456789") && placeholder().MatchString(text)
+}
+
+// IsReason reports whether a line says why a requirement changes, which is no part of the requirement.
+func IsReason(line string) bool { return kwReason.labels(line) && !Normative(line) }
+
+// StandsIn reports whether normalized text in a MODIFIED has no statement or step of its own,
+// and so leaves the old text in place. The remarks are its "Note:" paragraphs, which add to that.
+func StandsIn(text string) (remarks string, ok bool) {
+	if IsPlaceholder(text) {
+		return "", true
+	}
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if IsPlaceholder(paragraph) {
+			continue
+		}
+		isNote := kwNote.labels(paragraph)
+		if !isNote && !kwReason.labels(paragraph) || Normative(paragraph) || !isOneParagraph(paragraph) {
+			return "", false
+		}
+		if isNote {
+			remarks += "\n\n" + paragraph
+		}
+	}
+	return remarks, true
+}
+
+func isOneParagraph(text string) bool {
+	for line := range lines(text, 0) {
+		if line.Number > 1 && (line.Zone != Prose || !isPlainText(line.Text) || IsStep(line.Text)) {
+			return false
+		}
+	}
+	return true
+}
