@@ -60,10 +60,11 @@ linters:
             - { pkg: "specwatch/daemon/review", desc: "imports run down the list" }
             - { pkg: "specwatch/daemon/service", desc: "imports run down the list" }
         pure:
-          files: ["**/phases/*.go", "**/openspec/spec/*.go", "**/openspec/merge/*.go", "!$test"]
+          files: ["**/phases/*.go", "**/openspec/spec/*.go", "**/openspec/merge/**/*.go", "**/openspec/merge/*.go", "!$test"]
           deny:
             - { pkg: "os", desc: "this package does no I/O" }
-            - { pkg: "net", desc: "this package does no I/O" }
+            - { pkg: "net$", desc: "this package does no I/O" }
+            - { pkg: "net/http", desc: "this package does no I/O" }
             - { pkg: "github.com/spf13/afero", desc: "this package does no I/O" }
         go-git:
           files: ["$all", "!**/gitstore/*.go"]

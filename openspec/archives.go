@@ -102,14 +102,9 @@ func (x *ArchiveIndex) Fill(t *Tree) {
 	x.concerning(t, folders, Among{})
 }
 
-// ReadArchives reads the archived changes that concern some domains, oldest first.
+// ReadArchives reads those of some archived changes that concern some domains, oldest first.
 // Only their deltas for those domains are read.
-func (t *Tree) ReadArchives(index *ArchiveIndex, wanted Among) ([]*merge.Archived, error) {
-	folders, err := t.Archives()
-	return t.readArchives(index, folders, wanted), err
-}
-
-func (t *Tree) readArchives(index *ArchiveIndex, folders []Name, wanted Among) []*merge.Archived {
+func (t *Tree) ReadArchives(index *ArchiveIndex, folders []Name, wanted Among) []*merge.Archived {
 	if wanted.top != nil {
 		folders = index.concerning(t, folders, wanted)
 	}
@@ -180,7 +175,7 @@ func (t *Tree) FindUndone(index *ArchiveIndex, specs *Specs, folders []Name) []R
 	if len(edited) == 0 {
 		return nil
 	}
-	return specs.reapply(edited, t.readArchives(index, folders, AmongDomains(edited...)))
+	return specs.reapply(edited, t.ReadArchives(index, folders, AmongDomains(edited...)))
 }
 
 // Undone is FindUndone for archives that have been read.

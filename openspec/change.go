@@ -79,6 +79,7 @@ func (t *Tree) include(c *Change, file string) {
 	if f, err := t.Read(c.Name.Path(file), MaxParsed); err != nil {
 		c.Problems = append(c.Problems, Unreadable(c.Name.Path(file), err))
 	} else if f.Data != nil {
+		f.text = f.Text()
 		c.Files[file] = f
 	}
 }

@@ -31,10 +31,17 @@ type Disk struct{ afero.Fs }
 type File struct {
 	Data     []byte
 	Modified time.Time
+	// text is the decoded content of a file that is looked at often.
+	text string
 }
 
 // Text is the content, decoded.
-func (f File) Text() string { return spec.Decode(f.Data) }
+func (f File) Text() string {
+	if f.text != "" {
+		return f.text
+	}
+	return spec.Decode(f.Data)
+}
 
 // Read reads an ordinary file of at most limit bytes. Data is nil where there
 // is no such file, and any error is a spec.Problem.
@@ -58,7 +65,7 @@ func (d Disk) Read(name string, limit int64) (File, error) {
 	if _, err := data.ReadFrom(io.LimitReader(f, limit)); err != nil {
 		return File{}, d.unreadable(name, err)
 	}
-	return File{data.Bytes(), info.ModTime()}, nil
+	return File{Data: data.Bytes(), Modified: info.ModTime()}, nil
 }
 
 func refusal(name string, info fs.FileInfo, limit int64) (spec.Problem, bool) {

@@ -23,7 +23,11 @@ func (w *workspace) inHistory(args ...string) string {
 // endsWell needs a sound history, and a daemon that has met no error.
 func (w *workspace) endsWell() {
 	w.Helper()
-	w.inHistory("fsck", "--strict")
+	// fsck lists the objects before it reads the branch, so a commit in between looks like damage to it.
+	fsck := []string{"--git-dir", w.history(), "fsck", "--strict"}
+	if !eventually(func() bool { return w.command("git", fsck...).Run() == nil }) {
+		w.run("git", fsck...)
+	}
 	if failure := regexp.MustCompile(`.*tried again.*`).FindString(w.read("../log")); failure != "" {
 		w.Error(failure)
 	}

@@ -23,8 +23,11 @@ func (s *session) recoverBases(views []*view) []*view {
 	var archives func() []*merge.Archived
 	if len(domains) > 0 {
 		archives = inBackground(func() []*merge.Archived {
-			archives, _ := s.tree.ReadArchives(&s.archives, openspec.AmongDomains(domains...)) // a failed read stops any write
-			return archives
+			folders, _ := s.tree.Archives() // a failed read stops any write
+			if !s.writing && !s.thorough {
+				folders = recent(folders)
+			}
+			return s.tree.ReadArchives(&s.archives, folders, openspec.AmongDomains(domains...))
 		})
 	}
 	s.recoverFromGit(views)

@@ -60,7 +60,7 @@ func (p *Project) Preview(change string, request phases.Request) (Preview, error
 }
 
 func (s *session) preview(v *view, request phases.Request) Preview {
-	v.memory.Live = true
+	v.memory.Live, s.thorough = true, true
 	return s.previewOf(s.decide(v, request))
 }
 

@@ -7,8 +7,8 @@ import (
 
 // ledger reads the archived changes; with domains given, only their deltas for those.
 func (s *session) ledger(domains ...merge.Domain) (*merge.Ledger, error) {
-	archives, err := s.tree.ReadArchives(&s.archives, openspec.AmongDomains(domains...))
-	return merge.LedgerOf(archives), err
+	folders, err := s.tree.Archives()
+	return merge.LedgerOf(s.tree.ReadArchives(&s.archives, folders, openspec.AmongDomains(domains...))), err
 }
 
 // IndexArchives looks into every archived folder, so that no later save has to.
@@ -33,7 +33,8 @@ func (f Findings) Count() int { return len(f.Missing) + len(f.Undone) }
 func (p *Project) Audit() (Findings, error) { return read(p, (*session).audit) }
 
 func (s *session) audit() (Findings, error) {
-	archives, err := s.tree.ReadArchives(&s.archives, openspec.Among{})
+	folders, err := s.tree.Archives()
+	archives := s.tree.ReadArchives(&s.archives, folders, openspec.Among{})
 	openspec.Each(s.specs.Domains(), s.specs.Main)
 	found := Findings{Missing: listed(merge.LedgerOf(archives).Lost(s.specs)), Undone: []merge.Undone{}}
 	for _, r := range s.specs.Undone(archives) {

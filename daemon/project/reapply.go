@@ -10,13 +10,16 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// recentArchives is how many of the latest archives status and the daemon look at. audit looks at all.
-const recentArchives = 100
+// recent keeps the latest archives, which are all that status, validate and check look at.
+func recent(folders []openspec.Name) []openspec.Name {
+	const most = 200
+	return folders[max(0, len(folders)-most):]
+}
 
 // recentlyUndone warns of the recent merges that a main spec has lost.
 func (s *session) recentlyUndone() (problems spec.Problems) {
 	folders, _ := s.tree.Archives() // audit reports an archive that cannot be listed
-	for _, r := range s.tree.FindUndone(&s.archives, s.specs, folders[max(0, len(folders)-recentArchives):]) {
+	for _, r := range s.tree.FindUndone(&s.archives, s.specs, recent(folders)) {
 		for _, u := range r.Undone {
 			problems = append(problems, u.Problem())
 		}

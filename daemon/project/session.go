@@ -35,6 +35,8 @@ type session struct {
 	dirty   func() (map[string]bool, error)
 	memos   memos
 	writing bool
+	// thorough is set for a preview, which looks through the whole archive, as a write does.
+	thorough bool
 	// unattended is set for the daemon, which may look while git is at work.
 	unattended bool
 	quiet      time.Duration

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"specwatch/openspec/spec"
 )
@@ -80,11 +81,12 @@ func (b Base) Following(effects []Effect) Base {
 // version is the original in its parts, and false where its text is damaged.
 func (o Original) version() (version, bool) { return parseVersion(o.Text) }
 
-// Valid reports whether every original can be read.
+// Valid reports whether every original opens with a requirement's heading.
 func (b Base) Valid() bool {
 	return !slices.ContainsFunc(b, func(o Original) bool {
-		_, ok := o.version()
-		return !ok
+		heading, _, _ := strings.Cut(o.Text, "\n")
+		block, _ := spec.HeadingIn(heading)
+		return block.Kind != spec.IsRequirement
 	})
 }
 

@@ -39,12 +39,10 @@ const anyPart = " " // folding leaves no space
 
 func draftOf(doc *spec.Document, breaks spec.Breaks) *draft {
 	d := &draft{doc: doc, breaks: breaks, byName: make(map[spec.Name][]*entry, 4*len(doc.Requirements))}
-	namesakes := make(map[spec.Name]int, len(doc.Requirements))
 	for i, r := range doc.Requirements {
 		e := &entry{name: r.Name, origin: r.Name, source: &doc.Requirements[i]}
 		d.add(e)
-		e.namesake = namesakes[e.parts]
-		namesakes[e.parts]++
+		e.namesake = len(d.byName[e.parts]) - 1
 	}
 	return d
 }

@@ -58,7 +58,7 @@ func (r Result) WithEvidence(base Base, archives func(Domain) []*Archived) Base 
 func (u unproven) replaced(archives []*Archived) (found Replaced) {
 	base, exists := u.original.version()
 	older := base
-	names := []string{u.original.Name}
+	names := []spec.Name{spec.SplitName(u.original.Name)}
 	latest := "" // the next archive to alter the requirement after the one that is being read
 	removed := false
 	for _, a := range slices.Backward(archives) {
@@ -154,7 +154,7 @@ func (j *job) askAboutReplaced(ed *edit, replaced Replaced) {
 // past is what one archive says of a requirement.
 type past struct {
 	texts       []pastText
-	formerNames []string
+	formerNames []spec.Name
 	removes     bool
 }
 
@@ -164,10 +164,10 @@ type pastText struct {
 	isBefore bool
 }
 
-func (a *Archived) pastOf(domain Domain, names []string) (p past) {
+func (a *Archived) pastOf(domain Domain, names []spec.Name) (p past) {
 	isNamed := func(d Domain, name string) bool {
 		m := Mention{Domain: d, parts: spec.SplitName(name)}
-		return slices.ContainsFunc(names, func(own string) bool { return m.is(domain, spec.SplitName(own)) })
+		return slices.ContainsFunc(names, func(own spec.Name) bool { return m.is(domain, own) })
 	}
 	addBefore := func(text string) {
 		if v, ok := parseVersion(text); ok {
@@ -176,7 +176,7 @@ func (a *Archived) pastOf(domain Domain, names []string) (p past) {
 	}
 	for _, w := range a.operations {
 		if w.Op == spec.Renamed && isNamed(w.domain, w.To) {
-			p.formerNames = append(p.formerNames, w.Name)
+			p.formerNames = append(p.formerNames, spec.SplitName(w.Name))
 		}
 	}
 	names = slices.Concat(names, p.formerNames)

@@ -38,8 +38,11 @@ func (j *job) applyEdit(o spec.Operation) {
 		j.unproven = append(j.unproven, unproven{original: original, change: change})
 	}
 	before := j.version(e)
-	base, ok := original.version()
-	if !ok {
+	beforeText, base := before.String(), before
+	if original.Text != beforeText {
+		base, _ = original.version()
+	}
+	if base.name == "" {
 		base = before
 	}
 	ed := edit{Operation: o, base: base, current: before.alignedTo(base), change: change.alignedTo(base)}
@@ -58,7 +61,7 @@ func (j *job) applyEdit(o spec.Operation) {
 		j.restateEdit(o, merged, ed.change.hasScenarios(), Earlier{ed.base.String(), fingerprint(written)})
 	}
 	*e.now = merged
-	effect := Effect{Name: e.name, Remark: strings.Join(ed.remarks, "; "), Before: before.String(), After: merged.String()}
+	effect := Effect{Name: e.name, Remark: strings.Join(ed.remarks, "; "), Before: beforeText, After: merged.String()}
 	if effect.Before == effect.After {
 		effect.Idle, effect.Remark = true, "no difference"
 	}

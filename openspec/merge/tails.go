@@ -43,6 +43,13 @@ func (v version) withoutLastTail() version {
 // keepingTails adds the tails of base to the change, and reports whether it has added any.
 // kept are the parts of base that stay as they are.
 func keepingTails(base, change version, kept map[string]bool) (version, bool) {
+	hasTail := func(p piece) bool {
+		_, tail := p.cutTail()
+		return len(tail) > 0
+	}
+	if len(base.parts) > 0 && !slices.ContainsFunc(base.parts, hasTail) {
+		return change, false
+	}
 	written := change.content()
 	repeated := lineSet(written)
 	inBase := base.byKey()

@@ -87,11 +87,20 @@ func (v version) content() string { return v.under("") }
 func (v version) String() string { return v.under(spec.Headline(spec.Canonical, v.title)) }
 
 func (v version) under(heading string) string {
-	parts := append(make([]string, 0, len(v.parts)+1), joinLines(heading, v.statement)+v.comments)
-	for _, p := range v.parts {
-		parts = append(parts, p.String())
+	texts := make([]string, 0, 5*len(v.parts)+4)
+	add := func(head, body, comments string) {
+		texts = append(texts, head)
+		if body != "" {
+			texts = append(texts, "\n", body)
+		}
+		texts = append(texts, comments)
 	}
-	return strings.Join(parts, "\n\n")
+	add(heading, v.statement, v.comments)
+	for _, p := range v.parts {
+		texts = append(texts, "\n\n")
+		add(p.head, p.body, p.comments)
+	}
+	return strings.Join(texts, "")
 }
 
 func (p piece) String() string { return joinLines(p.head, p.body) + p.comments }
@@ -126,11 +135,11 @@ func (v version) isReadingOf(written version) bool {
 }
 
 func (v version) plainText() string {
-	text := v.statement
+	texts := []string{v.statement}
 	for _, p := range v.parts {
-		text += "\n" + joinLines(p.name, p.body)
+		texts = append(texts, joinLines(p.name, p.body))
 	}
-	return text
+	return strings.Join(texts, "\n")
 }
 
 func (v version) byKey() map[string]piece {

@@ -70,8 +70,8 @@ func outlineOf(text string) outline {
 // follow notes a line that has been read. end is where the last block ended before it.
 func (o *outliner) follow(line Line, end int) {
 	isOwnParagraph := o.endBefore < o.title.Start && o.last().Start <= o.title.Start
-	if isOwnParagraph && o.previous.Zone == Prose && isPlainText(o.previous.Text) && isPlainText(line.Text) &&
-		!IsSentence(o.previous.Text) && line.Number-o.title.Number < 3 {
+	mayGoOn := isOwnParagraph && line.Text != "" && o.previous.Zone == Prose && line.Number-o.title.Number < 3
+	if mayGoOn && isPlainText(o.previous.Text) && !IsSentence(o.previous.Text) && isPlainText(line.Text) {
 		o.title.Text, o.title.End = o.title.Text+" "+unindent(line.Text), line.End
 	} else {
 		o.title, o.endBefore = line, end
@@ -205,9 +205,9 @@ func IsSentence(line string) bool {
 
 // underlineLevel is the level of heading that a row of = or - gives the line above it; 0 for any other line.
 func underlineLevel(line string) int {
-	row := strings.TrimLeft(line, " ")
+	row := unindent(line)
 	switch {
-	case row == "" || len(line)-len(row) > 3:
+	case row == "" || row[0] != row[len(row)-1] || isIndented(line):
 		return 0
 	case strings.Trim(row, "=") == "":
 		return 1
@@ -223,8 +223,7 @@ func isPlainText(line string) bool {
 		return false
 	}
 	level, _ := heading(line)
-	_, listed := CutBullet(line)
-	return level == 0 && !listed && !strings.ContainsAny(unindent(line)[:1], "<>|")
+	return level == 0 && !isListItem(line) && !strings.ContainsAny(unindent(line)[:1], "<>|")
 }
 
 func blockAt(line Line) (Block, bool) {
@@ -251,6 +250,9 @@ func HeadingIn(line string) (Block, bool) {
 
 // sectionInText reads "REMOVED Requirements" where it is in bold or underlined, not a heading.
 func sectionInText(line string) (title string, ok bool) {
+	if len(line) > len("**MODIFIED Requirements:**") {
+		return "", false
+	}
 	title = strings.Trim(line, "*_:")
 	op, noun, _ := strings.Cut(title, " ")
 	return title, strings.EqualFold(noun, "requirements") && op == strings.ToUpper(op) && opKeywords[Op(strings.ToLower(op))] != 0

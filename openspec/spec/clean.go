@@ -2,8 +2,6 @@ package spec
 
 import (
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // Canonical is the heading level of a requirement in the canonical form.
@@ -76,14 +74,11 @@ type Breaks map[string]bool
 
 // Note adds the hard breaks of some text.
 func (b Breaks) Note(text string) {
-	if !strings.Contains(text, "  \n") && !strings.Contains(text, "  \r") {
-		return
-	}
 	var previous Line
 	for line := range lines(text, 0) {
-		ending := strings.TrimRight(text[previous.Start:previous.End], "\r\n")
-		if strings.HasSuffix(ending, "  ") && continuesParagraph(line, previous) {
-			b[norm.NFC.String(previous.Text)] = true
+		trailing := text[previous.Start+len(previous.Text) : previous.End]
+		if len(trailing) > 2 && strings.HasSuffix(strings.TrimRight(trailing, "\r\n"), "  ") && continuesParagraph(line, previous) {
+			b[Composed(previous.Text)] = true
 		}
 		previous = line
 	}

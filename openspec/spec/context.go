@@ -9,7 +9,7 @@ import (
 
 func reconsider(text string, blocks []Block) {
 	isFullSpec := readsAsFullSpec(blocks)
-	var parents []Block
+	parents := make([]Block, 0, 6)
 	requirementLevel := 0
 	for i := range blocks {
 		b := &blocks[i]
@@ -98,7 +98,8 @@ func (b Block) SetsAside() bool {
 // MayHoldRequirements is a quick look, which rules out most texts that are no spec and no delta.
 func MayHoldRequirements(text string) bool {
 	for line := range Split(text) {
-		if !strings.HasPrefix(line.Text, "#") && !strings.HasPrefix(line.Text, "**") && len(line.Text) > 60 {
+		mayBeHeading := strings.HasPrefix(line.Text, "#") || strings.HasPrefix(line.Text, "**") || len(line.Text) < 60
+		if !mayBeHeading || strings.HasPrefix(line.Text, "-") {
 			continue
 		}
 		title := words(strings.TrimLeft(line.Text, "#. 0123456789"))

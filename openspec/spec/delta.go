@@ -110,6 +110,9 @@ func (d *Delta) readSubject() {
 			title = b.Name
 		}
 	}
+	if title == "" {
+		return
+	}
 	subject, _ := kwDomain.cut(title)
 	subject = titleWords().ReplaceAllString(subject, "")
 	d.Subject, d.Announced = Slug(subject), subject != title

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // Op is what a delta does to a requirement.
@@ -68,8 +66,8 @@ var (
 	comment   = Pattern(`\s*<!--.*?-->`)
 )
 
-// KindOf is what a heading's title says that it opens.
-func KindOf(level int, title string) Kind { return classify(level, title).Kind }
+// MeaningOf is what a heading's title says by itself.
+func MeaningOf(level int, title string) Meaning { return classify(level, title) }
 
 func classify(level int, title string) Meaning {
 	text := plain(title)
@@ -79,14 +77,14 @@ func classify(level int, title string) Meaning {
 	if name, ok := named(kwRequirement, text); ok && name != "" && level > 1 {
 		return Meaning{Kind: IsRequirement, Name: name}
 	}
-	if match := tagged().FindStringSubmatch(text); match != nil && level > 1 {
+	if match := tagOf(text); match != nil && level > 1 {
 		name, _ := named(kwRequirement, match[2])
 		return Meaning{Kind: IsRequirement, Form: Implied, Name: cmp.Or(name, match[2]), Op: Op(strings.ToLower(match[1]))}
 	}
 	if meaning, ok := operation(level, text); ok {
 		return meaning
 	}
-	if id := numbered().FindStringSubmatch(text); id != nil && level > 1 {
+	if id := idOf(text); id != nil && level > 1 {
 		if scenarioID().MatchString(id[1]) {
 			return Meaning{Kind: IsScenario, Form: Numbered, Name: text}
 		}
@@ -103,6 +101,27 @@ func classify(level int, title string) Meaning {
 	return Meaning{Name: text}
 }
 
+// tagOf and idOf look at one character before they try their patterns, which are slow beside the rest.
+func tagOf(text string) []string {
+	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "(") {
+		return nil
+	}
+	return tagged().FindStringSubmatch(text)
+}
+
+func idOf(text string) []string {
+	if !opensWithNumberedWord(text) {
+		return nil
+	}
+	return numbered().FindStringSubmatch(text)
+}
+
+// opensWithNumberedWord reports whether there is a digit in the first word, as there is in any ID.
+func opensWithNumberedWord(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return strings.ContainsAny(word, "0123456789")
+}
+
 // plain is a title without comments, bold marks, a leading emoji or a section number.
 func plain(title string) string {
 	if strings.Contains(title, "<!--") {
@@ -111,7 +130,7 @@ func plain(title string) string {
 	if strings.HasPrefix(title, "**") || strings.HasSuffix(title, "**") && strings.Count(title, "**") == 2 {
 		title = strings.Replace(title, "**", "", 2)
 	}
-	title = strings.TrimLeftFunc(norm.NFC.String(title), func(r rune) bool {
+	title = strings.TrimLeftFunc(Composed(title), func(r rune) bool {
 		return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.In(r, unicode.So, unicode.Sm, unicode.Mn, unicode.Cf)
 	})
 	if title != "" && unicode.IsDigit(rune(title[0])) {
@@ -179,5 +198,5 @@ func labelled(k keyword, line string) (name string, ok bool) {
 	if !k.opens(text) {
 		return "", false
 	}
-	return named(k, strings.TrimSpace(strings.ReplaceAll(norm.NFC.String(text), "**", "")))
+	return named(k, strings.TrimSpace(strings.ReplaceAll(Composed(text), "**", "")))
 }

@@ -67,8 +67,21 @@ var keywords = [...][]string{
 	kwCritical: {"critical", "críticos", "crítico", "严重"},
 }
 
+// initials has the bytes that each keyword can begin with, which rules out most lines at once.
+var initials = func() (initials [len(keywords)][256]bool) {
+	for k, spellings := range keywords {
+		for _, word := range spellings {
+			initials[k][word[0]], initials[k][byte(unicode.ToUpper(rune(word[0])))] = true, true
+		}
+	}
+	return initials
+}()
+
 // cut removes the keyword from the start of text, with the spaces after it.
 func (k keyword) cut(text string) (rest string, ok bool) {
+	if text == "" || !initials[k][text[0]] {
+		return text, false
+	}
 	for _, word := range keywords[k] {
 		if len(text) < len(word) || !strings.EqualFold(text[:len(word)], word) {
 			continue

@@ -3,8 +3,8 @@ package spec
 import (
 	"iter"
 	"strings"
-	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Zone says how a line is to be read.
@@ -40,7 +40,7 @@ func lines(text string, front int) iter.Seq[Line] {
 		var open fence
 		inComment := false
 		closingTag := "" // of the <pre> or the like that is open
-		lastClosingTag := sync.OnceValue(func() map[string]int { return lastClosingTags(text) })
+		tags := closingTags{text: text}
 		for line := range Split(text) {
 			bare := unindent(line.Text)
 			switch {
@@ -59,7 +59,7 @@ func lines(text string, front int) iter.Seq[Line] {
 			case inComment || strings.HasPrefix(bare, "<!--"):
 				line.Zone, line.Opens, line.Closes = Comment, !inComment, strings.Contains(bare, "-->")
 				inComment = !line.Closes
-			case closingTagOf(bare) != "" && lastClosingTag()[closingTagOf(bare)] > line.End:
+			case tags.comesAfter(closingTagOf(bare), line):
 				closingTag = closingTagOf(bare)
 				line.Zone, line.Opens = Fenced, true
 			default:
@@ -91,16 +91,23 @@ func closingTagOf(line string) string {
 	return ""
 }
 
-// lastClosingTags says where each closing tag last ends in the text.
-func lastClosingTags(text string) map[string]int {
-	ends := map[string]int{}
-	for _, name := range verbatimTags {
-		closing := "</" + name + ">"
-		if start := strings.LastIndex(text, closing); start >= 0 {
-			ends[closing] = start + len(closing)
-		}
+// closingTags remembers where in a text each closing tag is last found.
+type closingTags struct {
+	text string
+	last map[string]int
+}
+
+func (c *closingTags) comesAfter(tag string, line Line) bool {
+	if tag == "" {
+		return false
 	}
-	return ends
+	if c.last == nil {
+		c.last = map[string]int{}
+	}
+	if _, known := c.last[tag]; !known {
+		c.last[tag] = strings.LastIndex(c.text, tag)
+	}
+	return c.last[tag] >= line.End
 }
 
 // Split walks the lines of a text, and knows nothing of their zones.
@@ -115,12 +122,20 @@ func Split(text string) iter.Seq[Line] {
 			if i := strings.IndexByte(text[start:], ending); i >= 0 {
 				end = start + i + 1
 			}
-			if !yield(Line{Text: strings.TrimRightFunc(text[start:end], unicode.IsSpace), Number: number, Start: start, End: end}) {
+			if !yield(Line{Text: withoutTrailingSpace(text[start:end]), Number: number, Start: start, End: end}) {
 				return
 			}
 			start = end
 		}
 	}
+}
+
+func withoutTrailingSpace(line string) string {
+	line = strings.TrimSuffix(line, "\n")
+	if line == "" || ' ' < line[len(line)-1] && line[len(line)-1] < utf8.RuneSelf {
+		return line // as most are
+	}
+	return strings.TrimRightFunc(line, unicode.IsSpace)
 }
 
 func unindent(line string) string {
@@ -176,7 +191,7 @@ type fence struct {
 
 func fenceOf(line string) fence {
 	rest := unindent(line)
-	if !strings.Contains(rest, "```") && !strings.Contains(rest, "~~~") {
+	if strings.IndexByte(rest, '`') < 0 && strings.IndexByte(rest, '~') < 0 {
 		return fence{}
 	}
 	item, listed := CutBullet(rest)
@@ -230,9 +245,12 @@ func (l Line) Heading() (level int, title string) {
 }
 
 func heading(line string) (level int, title string) {
-	bare := strings.TrimLeft(line, " ")
+	bare := unindent(line)
+	if !strings.HasPrefix(bare, "#") {
+		return 0, ""
+	}
 	rest := strings.TrimLeft(bare, "#")
-	if level = len(bare) - len(rest); level == 0 || level > 6 || len(line)-len(bare) > 3 {
+	if level = len(bare) - len(rest); level == 0 || level > 6 || isIndented(line) {
 		return 0, ""
 	}
 	title = strings.TrimLeftFunc(rest, unicode.IsSpace)
@@ -248,6 +266,9 @@ func heading(line string) (level int, title string) {
 
 // IsRule reports whether a line is a horizontal rule.
 func IsRule(line string) bool {
-	line = strings.TrimLeft(line, " ")
-	return len(line) >= 3 && strings.ContainsAny(line[:1], "-*_=") && strings.Trim(line, line[:1]+" ") == ""
+	line = unindent(line)
+	if len(line) < 3 || line[0] != line[len(line)-1] {
+		return false
+	}
+	return strings.ContainsAny(line[:1], "-*_=") && strings.Trim(line, line[:1]+" ") == ""
 }

@@ -31,6 +31,5 @@ func MapLinks(text string, replace func(address string) string) string {
 }
 
 func mayHaveLink(text string) bool {
-	return strings.Contains(text, "](") || strings.Contains(text, "]:") ||
-		strings.Contains(text, "src=") || strings.Contains(text, "href=")
+	return strings.Contains(text, "](") || strings.Contains(text, "]:") || strings.Contains(text, "=")
 }

@@ -12,7 +12,7 @@ import (
 // punctuation stays, so that C and C# are two names.
 func Fold(name string) string {
 	name = strings.ReplaceAll(name, "**", "")
-	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+	if !isASCII(name) {
 		name = cases.Fold().String(norm.NFKC.String(name))
 	}
 	return strings.Map(func(r rune) rune {
@@ -41,8 +41,10 @@ type Name struct{ ID, Core, Aside string }
 // SplitName finds the parts of a name.
 func SplitName(name string) Name {
 	var parts Name
-	if id := idPrefix().FindStringSubmatch(name); id != nil && len(id[0]) < len(name) {
-		parts.ID, name = Fold(id[1]), name[len(id[0]):]
+	if opensWithNumberedWord(name) {
+		if id := idPrefix().FindStringSubmatch(name); id != nil && len(id[0]) < len(name) {
+			parts.ID, name = Fold(id[1]), name[len(id[0]):]
+		}
 	}
 	if strings.HasSuffix(name, ")") || strings.HasSuffix(name, "）") {
 		if closing := aside().FindString(name); len(closing) < len(name) {
@@ -61,7 +63,7 @@ func (n Name) Resembles(other Name) bool {
 
 // Slug is a name fit for a folder: lower-case words, in any script, joined by hyphens.
 func Slug(name string) string {
-	parts := strings.FieldsFunc(strings.ToLower(norm.NFC.String(name)), func(r rune) bool {
+	parts := strings.FieldsFunc(strings.ToLower(Composed(name)), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) || unicode.Is(unicode.Variation_Selector, r)
 	})
 	// File systems allow 255 bytes, and an archive adds a date and a suffix.

@@ -2,8 +2,6 @@ package spec
 
 import (
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // Notes lists the "(Previously: …)" notes of a requirement.
@@ -16,11 +14,11 @@ func (d *Document) Notes(r Requirement) []string {
 // its own: it ends its line, and before it there is nothing or a finished sentence.
 // The same words inside a sentence are a part of that sentence.
 func CutNotes(text string) (clean string, notes []string) {
-	if !strings.Contains(text, "(") && !strings.Contains(text, "（") {
+	if !hasParenthesis(text) {
 		return Normalize(text), nil
 	}
 	var all []Line
-	for line := range lines(norm.NFC.String(text), 0) {
+	for line := range lines(Composed(text), 0) {
 		all = append(all, line)
 	}
 	var kept []string
@@ -39,6 +37,10 @@ func CutNotes(text string) (clean string, notes []string) {
 		}
 	}
 	return strings.Trim(strings.Join(kept, "\n"), "\n"), notes
+}
+
+func hasParenthesis(text string) bool {
+	return strings.Contains(text, "(") || strings.Contains(text, "（")
 }
 
 // noteAt reads a note that opens in the first line. It gives the text before
@@ -71,6 +73,9 @@ func continuesNote(line Line) bool {
 
 // SplitAtNote parts a line where a note opens in it, at its start or after a finished sentence.
 func SplitAtNote(line string) (before, note string, ok bool) {
+	if !hasParenthesis(line) {
+		return "", "", false
+	}
 	inCode := false
 	for i, r := range line {
 		if r == '`' {

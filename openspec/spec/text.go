@@ -61,7 +61,7 @@ func Normalize(text string) string {
 			cuts = append(cuts, Splice{end, line.End, "\n"})
 		}
 	}
-	return norm.NFC.String(strings.Trim(Spliced(text, cuts), "\n"))
+	return Composed(strings.Trim(Spliced(text, cuts), "\n"))
 }
 
 // LineEnding is the ending that most of the text's lines have.
@@ -102,4 +102,20 @@ func Spliced(text string, splices []Splice) string {
 // all at start-up would take a third of a short command's time.
 func Pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// Composed gives each accented letter its one usual form. Most text is ASCII, and is not looked into.
+func Composed(text string) string {
+	if isASCII(text) {
+		return text
+	}
+	return norm.NFC.String(text)
+}
+
+func isASCII(text string) bool {
+	var all byte
+	for i := range len(text) {
+		all |= text[i]
+	}
+	return all < utf8.RuneSelf
 }

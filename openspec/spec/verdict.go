@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -118,7 +116,7 @@ func reportEntries(text string) []entry {
 				continue
 			}
 		}
-		if e.text, e.head = words(emphasis.Replace(norm.NFC.String(e.text))), head; e.text != "" && outdatedAt == 0 {
+		if e.text, e.head = words(emphasis.Replace(Composed(e.text))), head; e.text != "" && outdatedAt == 0 {
 			entries = append(entries, e)
 		}
 	}

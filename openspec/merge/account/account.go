@@ -15,8 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"specwatch/openspec/spec"
 )
 
@@ -80,8 +78,9 @@ func Check(m Merge) Account {
 		a.Lost = lost
 		return a
 	}
-	a.checkSpec(m, old, owners, maps.Clone(written))
-	a.checkDelta(m, written)
+	delta := linesOf(m.Delta)
+	a.checkSpec(m, old, delta, owners, maps.Clone(written))
+	a.checkDelta(m, delta, written)
 	return a
 }
 
@@ -103,19 +102,24 @@ func ownersOf(old []spec.Line, claims []Claim) []int {
 // order. It gives the new spec's other lines, or else the first line that is gone.
 func beyondUnclaimed(old []spec.Line, owners []int, text string) (others bag, lost []Line) {
 	others = bag{}
-	rest := linesOf(text)
-	for i, line := range old {
-		if owners[i] != unclaimed || line.Text == "" {
-			continue
+	next := 0 // the index of the old line that is looked for
+	passClaimed := func() {
+		for next < len(old) && (owners[next] != unclaimed || old[next].Text == "") {
+			next++
 		}
-		at := slices.IndexFunc(rest, func(l spec.Line) bool { return l.Text == line.Text })
-		if at < 0 {
-			return nil, []Line{lineOf(line)}
-		}
-		others.addLines(rest[:at])
-		rest = rest[at+1:]
 	}
-	others.addLines(rest)
+	for line := range spec.Split(text) {
+		passClaimed()
+		if next < len(old) && old[next].Text == line.Text {
+			next++
+		} else if line.Text != "" {
+			others[keyOf(line.Text)]++
+		}
+	}
+	passClaimed()
+	if next < len(old) {
+		return nil, []Line{lineOf(old[next])}
+	}
 	return others, nil
 }
 
@@ -138,14 +142,10 @@ type bag map[string]int
 
 func bagOf(text string) bag {
 	b := bag{}
-	b.addLines(linesOf(text))
-	return b
-}
-
-func (b bag) addLines(lines []spec.Line) {
-	for _, line := range lines {
+	for line := range spec.Split(text) {
 		b[keyOf(line.Text)]++
 	}
+	return b
 }
 
 // take removes one line from the bag, and reports whether it was there. A blank line always is.
@@ -165,5 +165,5 @@ func keyOf(line string) string {
 	if strings.HasPrefix(line, "#") {
 		line = strings.Trim(line, "# \t")
 	}
-	return spec.MapLinks(norm.NFC.String(line), path.Base)
+	return spec.MapLinks(spec.Composed(line), path.Base)
 }

@@ -8,10 +8,9 @@ import (
 )
 
 // checkDelta finds the lines of the delta's requirements that do not arrive, and whether each may stay out.
-func (a *Account) checkDelta(m Merge, written bag) {
-	delta := linesOf(m.Delta)
+func (a *Account) checkDelta(m Merge, delta []spec.Line, written bag) {
 	// A definition may be in the spec already, or may have been put at its end.
-	elsewhere := lazyBag{text: m.New + "\n" + strings.Join(m.Unwanted, "\n")}
+	elsewhere := lazyBag{texts: append([]string{m.New}, m.Unwanted...)}
 	for i, claim := range m.Claims {
 		first, end := within(delta, claim.Delta)
 		if first == end {
@@ -28,7 +27,7 @@ func (a *Account) checkDelta(m Merge, written bag) {
 
 func (a *Account) judgeArriving(entry *Entry, claim Claim, lines []marked, written bag, elsewhere *lazyBag) {
 	end := endOf(lines)
-	superseded := lazyBag{text: claim.Superseded}
+	superseded := lazyBag{texts: []string{claim.Superseded}}
 	var aside asides
 	headings := sync.OnceValue(func() rewrites { return rewritesOf(linesOf(claim.After)) })
 	for i := 1; i < len(lines); i++ {
@@ -91,15 +90,15 @@ func (s *asides) isNote(line marked, written bag) bool {
 	return s.depth > 0 || s.reason || line.role == comment || line.role == plain && spec.IsPlaceholder(line.Text)
 }
 
-// lazyBag holds the lines of a text that is seldom needed.
+// lazyBag holds the lines of texts that are seldom needed.
 type lazyBag struct {
-	text  string
+	texts []string
 	lines bag
 }
 
 func (b *lazyBag) has(line string) bool {
 	if b.lines == nil {
-		b.lines = bagOf(b.text)
+		b.lines = bagOf(strings.Join(b.texts, "\n"))
 	}
 	return line == "" || b.lines[keyOf(line)] > 0
 }

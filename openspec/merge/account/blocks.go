@@ -30,9 +30,16 @@ const (
 type marked struct {
 	spec.Line
 	role role
-	// level and title are a heading's. A scenario in bold is a heading with no level.
+	// level, kind and name are a heading's. A scenario in bold is a heading with no level.
 	level int
-	title string
+	kind  spec.Kind
+	name  string // of a scenario or subsection, folded
+}
+
+func (line *marked) becomeHeading(level int, title string) {
+	meaning := spec.MeaningOf(level, title)
+	line.role, line.level = heading, level
+	line.kind, line.name = meaning.Kind, spec.Fold(meaning.Name)
 }
 
 // blockParser leaves out the inline syntax, which takes longer and says nothing of structure.
@@ -54,28 +61,43 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 // marker gives the lines of one requirement their roles.
 type marker struct {
 	lines []marked
-	// parsed are the lines of the text that the parser was given, which say where its nodes are.
-	parsed []spec.Line
+	// starts are the offsets of the lines in the text that the parser was given.
+	starts []int
 }
 
 func markRoles(lines []spec.Line) []marked {
-	m := marker{lines: make([]marked, len(lines)), parsed: make([]spec.Line, len(lines))}
-	var source []byte
+	m := marker{lines: make([]marked, len(lines))}
 	for i, line := range lines {
-		m.lines[i].Line, m.parsed[i].Start = line, len(source)
-		source = append(append(source, flattened(line.Text)...), '\n')
+		m.lines[i].Line = line
 	}
-	_ = ast.Walk(blockParser().Parse(source), m.visit) // visit gives no error
+	if slices.ContainsFunc(lines, needsParser) {
+		var source []byte
+		for _, line := range lines {
+			m.starts = append(m.starts, len(source))
+			source = append(append(source, flattened(line.Text)...), '\n')
+		}
+		_ = ast.Walk(blockParser().Parse(source), m.visit) // visit gives no error
+	}
 	for i := range m.lines {
 		m.markInformalHeading(i)
 	}
 	return m.lines
 }
 
+// needsParser reports whether a line may be code, HTML, a rule or an underline.
+// Among lines that are none of these, each line says by itself what it is.
+func needsParser(line spec.Line) bool {
+	rest := strings.TrimLeft(line.Text, blockMarks)
+	return line.Text != "" && (rest == "" || strings.ContainsAny(rest[:1], "`~<=_") || strings.ContainsAny(line.Text[:1], " \t"))
+}
+
+// blockMarks are the characters that open quotes and list items, and indent them.
+const blockMarks = " \t>-*+.)0123456789"
+
 // flattened cuts deep nesting short, since the parser's time grows with the cube of the depth.
 func flattened(line string) string {
 	const deepest = 24 // characters
-	rest := strings.TrimLeft(line, " \t>-*+.)0123456789")
+	rest := strings.TrimLeft(line, blockMarks)
 	if len(line)-len(rest) <= deepest {
 		return line
 	}
@@ -84,8 +106,8 @@ func flattened(line string) string {
 
 // at is the index of the line that holds an offset of the parsed text.
 func (m marker) at(offset int) int {
-	_, end := within(m.parsed, Range{End: offset + 1})
-	return max(end-1, 0)
+	next, _ := slices.BinarySearch(m.starts, offset+1)
+	return max(next-1, 0)
 }
 
 func (m marker) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -96,10 +118,12 @@ func (m marker) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
 	case *ast.CodeBlock:
 		m.markAll(n.Value.Segments(), code)
 	case *ast.HTMLBlock:
-		if n.HTMLBlockKind == ast.HTMLBlockKind1 {
+		switch n.HTMLBlockKind {
+		case ast.HTMLBlockKind1: // <pre> and the like
 			m.markAll(n.Value.Segments(), code)
-		} else if n.HTMLBlockKind == ast.HTMLBlockKind2 {
+		case ast.HTMLBlockKind2:
 			m.markAll(n.Value.Segments(), comment)
+		default:
 		}
 	case *ast.ThematicBreak:
 		if n.Parent().Kind() == ast.KindDocument {
@@ -122,17 +146,17 @@ func (m marker) markAll(segments []text.Segment, r role) {
 func (m marker) markHeading(n *ast.Heading) {
 	if n.HeadingKind == ast.HeadingKindATX {
 		line := &m.lines[m.at(n.Pos())]
-		line.role, line.level, line.title = heading, n.Level, keyOf(line.Text)
+		line.becomeHeading(n.Level, keyOf(line.Text))
 		return
 	}
 	last := m.at(n.Pos()) + len(n.Source()) - 1
 	line, row := &m.lines[last], &m.lines[last+1]
 	// Under a statement or a step, its author means the row as a rule.
-	if last > 0 && (spec.IsSentence(line.Text) || m.opensText(last)) && spec.KindOf(n.Level, line.Text) == spec.Other {
+	if last > 0 && (spec.IsSentence(line.Text) || m.opensText(last)) && spec.MeaningOf(n.Level, line.Text).Kind == spec.Other {
 		row.role = rule
 		return
 	}
-	line.role, line.level, line.title = heading, n.Level, keyOf(line.Text)
+	line.becomeHeading(n.Level, keyOf(line.Text))
 	row.role = underline
 }
 
@@ -153,7 +177,7 @@ func (m marker) markInformalHeading(i int) {
 		return
 	}
 	if block, ok := spec.HeadingIn(line.Text); ok {
-		line.role, line.level, line.title = heading, block.Level, keyOf(line.Text)
+		line.role, line.level, line.kind, line.name = heading, block.Level, block.Kind, spec.Fold(block.Name)
 	} else if spec.IsRule(line.Text) {
 		line.role = rule
 	}
@@ -161,8 +185,7 @@ func (m marker) markInformalHeading(i int) {
 
 // namesScenario reports whether a heading says that it is a scenario, or the title of some.
 func (line marked) namesScenario() bool {
-	kind := spec.KindOf(line.level, line.title)
-	return line.level == 0 || kind == spec.IsScenario || kind == spec.IsScenarios
+	return line.kind == spec.IsScenario || line.kind == spec.IsScenarios
 }
 
 // endOf is the index of the first line that is past the requirement which the lines open with.
@@ -194,7 +217,7 @@ func endsRequirement(lines []marked, level int) bool {
 	if head.level == 0 || head.level > level {
 		return false
 	}
-	if spec.KindOf(head.level, head.title) != spec.IsScenarios {
+	if head.kind != spec.IsScenarios {
 		return !head.namesScenario()
 	}
 	if head.level < level {

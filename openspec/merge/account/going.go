@@ -1,7 +1,6 @@
 package account
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 
 // checkSpec finds the claimed lines of the old spec that go, and whether each may.
 // written holds the lines of the new spec that stand for no unclaimed line.
-func (a *Account) checkSpec(m Merge, old []spec.Line, owners []int, written bag) {
+func (a *Account) checkSpec(m Merge, old, delta []spec.Line, owners []int, written bag) {
 	// What one requirement gains must not pass for a line that another has kept.
 	for i, claim := range m.Claims {
 		if first, end := within(old, claim.Spec); first == end || owners[first] == i {
@@ -19,13 +18,12 @@ func (a *Account) checkSpec(m Merge, old []spec.Line, owners []int, written bag)
 			}
 		}
 	}
-	delta := linesOf(m.Delta)
 	for i, claim := range m.Claims {
 		first, end := within(old, claim.Spec)
-		after := bagOf(claim.After)
-		if isAllIn(old[first:end], maps.Clone(after)) {
+		if first == end {
 			continue
 		}
+		after := bagOf(claim.After)
 		lines := markRoles(old[first:end])
 		from, to := within(delta, claim.Delta)
 		rewritten := rewritesOf(delta[from:to])
@@ -40,23 +38,21 @@ func (a *Account) checkSpec(m Merge, old []spec.Line, owners []int, written bag)
 	}
 }
 
-func isAllIn(lines []spec.Line, b bag) bool {
-	return !slices.ContainsFunc(lines, func(line spec.Line) bool { return !b.take(line.Text) })
-}
-
 // steadiestFirst orders the indexes of a requirement's lines. Scenarios often have lines in
 // common, so those that are in after as a whole, or are not rewritten, must get theirs first.
 func steadiestFirst(lines []marked, after string, rewritten rewrites) []int {
-	staying := map[string]int{}
-	for _, text := range textsOfParts(markRoles(linesOf(after))) {
-		staying[text]++
+	staying, texts := map[string]int{}, map[int]string{}
+	if hasRepeats(lines) {
+		texts = textsOfParts(lines)
+		for _, text := range textsOfParts(markRoles(linesOf(after))) {
+			staying[text]++
+		}
 	}
-	texts := textsOfParts(lines)
 	var steady, others []int
 	isSteady := false
 	for i, part := range partsOf(lines) {
 		if i == part {
-			isSteady = staying[texts[part]] > 0 || part > 0 && rewritten.unused[lines[part].name()] == 0
+			isSteady = staying[texts[part]] > 0 || part > 0 && rewritten.unused[lines[part].name] == 0
 			staying[texts[part]]--
 		}
 		if isSteady {
@@ -66,6 +62,18 @@ func steadiestFirst(lines []marked, after string, rewritten rewrites) []int {
 		}
 	}
 	return append(steady, others...)
+}
+
+func hasRepeats(lines []marked) bool {
+	seen := make(map[string]bool, len(lines))
+	for _, line := range lines {
+		key := keyOf(line.Text)
+		if key != "" && seen[key] {
+			return true
+		}
+		seen[key] = true
+	}
+	return false
 }
 
 // textsOfParts joins the keys of each part's lines, by the index of its heading.
@@ -115,7 +123,7 @@ func partsOf(lines []marked) []int {
 		if line.role == heading {
 			head := lines[part]
 			isSubheading := part > 0 && head.level > lines[0].level && line.level > head.level
-			if !isSubheading || line.namesScenario() || spec.KindOf(head.level, head.title) == spec.IsScenarios {
+			if !isSubheading || line.namesScenario() || head.kind == spec.IsScenarios {
 				part = i
 			}
 		}
@@ -135,7 +143,7 @@ func rewritesOf(delta []spec.Line) rewrites {
 	r := rewrites{unused: map[string]int{}, covered: map[int]bool{}}
 	for _, line := range markRoles(delta) {
 		if line.role == heading {
-			r.unused[line.name()]++
+			r.unused[line.name]++
 		}
 	}
 	return r
@@ -143,18 +151,9 @@ func rewritesOf(delta []spec.Line) rewrites {
 
 // covers reports whether the delta rewrites the part whose heading is at that index.
 func (r rewrites) covers(lines []marked, part int) bool {
-	if name := lines[part].name(); !r.covered[part] && r.unused[name] > 0 {
+	if name := lines[part].name; !r.covered[part] && r.unused[name] > 0 {
 		r.unused[name]--
 		r.covered[part] = true
 	}
 	return r.covered[part]
-}
-
-// name is what a heading calls its scenario or subsection, however it is written.
-func (line marked) name() string {
-	block, _ := spec.HeadingIn(spec.Headline(spec.Canonical+1, line.title))
-	if line.level == 0 {
-		block, _ = spec.HeadingIn(line.Text)
-	}
-	return spec.Fold(block.Name)
 }

@@ -16,7 +16,7 @@ func Retire(old, rest string) (going, lost []Line) {
 		if line.role == heading && line.level <= purposeLevel {
 			purposeLevel = 0
 		}
-		kind := spec.KindOf(line.level, line.title)
+		kind := line.kind
 		if line.role == heading && kind == spec.IsPurpose && line.level > 1 {
 			purposeLevel = line.level
 		}
