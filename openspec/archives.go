@@ -203,8 +203,7 @@ func (s *Specs) editedSince(archives []*merge.Archived) []merge.Domain {
 func (s *Specs) reapply(domains []merge.Domain, archives []*merge.Archived) []Reapplied {
 	concerning := ByDomain(archives)
 	found := Each(domains, func(domain merge.Domain) Reapplied {
-		main := s.Load(domain)
-		return Reapplied{main, merge.Reapply(main.Main, concerning(domain))}
+		return Reapplied{s.Load(domain), merge.Reapply(s, domain, concerning(domain))}
 	})
 	return slices.DeleteFunc(found, func(r Reapplied) bool { return len(r.Undone) == 0 })
 }

@@ -98,14 +98,21 @@ func likeness(a, b string) float64 {
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		switch lower := strings.ToLower(word); {
-		case strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(unicode.Han, r) }):
-			for _, character := range word { // no spaces part its words
-				words[string(character)] = true
-			}
-		case word == lower || word != strings.ToUpper(word):
+	for _, word := range splitWords(text) {
+		if lower := strings.ToLower(word); word == lower || word != strings.ToUpper(word) {
 			words[lower] = true
+		}
+	}
+	return words
+}
+
+// splitWords lists a text's words. In Chinese, which has no spaces, each character is one.
+func splitWords(text string) (words []string) {
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
+			words = append(words, strings.Split(word, "")...)
+		} else {
+			words = append(words, word)
 		}
 	}
 	return words

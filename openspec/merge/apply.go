@@ -28,8 +28,8 @@ type job struct {
 	defined  map[spec.Label]spec.Definition
 	wanted   []wanted
 	unwanted []string
-	// comments are those that the spec has already.
-	comments map[string]bool
+	// specLines are the lines of the spec, once they have been needed.
+	specLines map[string]bool
 }
 
 func (m *merger) apply(main Main, delta *spec.Delta, file string) {
@@ -131,6 +131,9 @@ func (j *job) written(o spec.Operation) version {
 	v.comments = j.newComments(o.Block)
 	for i, part := range o.Parts {
 		v.parts[i].comments = j.newComments(part)
+		if part.Kind == spec.IsScenario && part.Form == spec.Keyword && part.Level > 0 {
+			v.parts[i].head = spec.WithoutMarker(v.parts[i].head)
+		}
 	}
 	return v
 }
@@ -139,14 +142,19 @@ func (j *job) written(o spec.Operation) version {
 // commented-out requirements and comments that the spec has already.
 func (j *job) newComments(b spec.Block) (text string) {
 	for _, remark := range j.delta.RemarksAfter(b) {
-		if j.comments == nil {
-			j.comments = lineSet(spec.Normalize(j.doc.Text))
-		}
-		if !remark.HidesHeading && !hasAllLines(j.comments, remark.Text) {
+		if !remark.HidesHeading && !j.specHas(remark.Text) {
 			text += "\n" + remark.Text
 		}
 	}
 	return text
+}
+
+// specHas reports whether each line of some text is in the spec already.
+func (j *job) specHas(text string) bool {
+	if j.specLines == nil {
+		j.specLines = lineSet(spec.Normalize(j.doc.Text))
+	}
+	return hasAllLines(j.specLines, text)
 }
 
 func (j *job) fault(code spec.Code, line int, message, fix string) {
@@ -165,8 +173,11 @@ func (j *job) record(o spec.Operation, e Effect) {
 		e.Remark = strings.TrimSuffix("the delta calls it "+spec.Quote(o.Name)+"; "+e.Remark, "; ")
 	}
 	j.Effects = append(j.Effects, e)
-	if bringsText := e.After != "" && o.Op != spec.Renamed; bringsText || e.Remark == alreadyThere {
-		definitions := j.bringDefinitions(o, j.delta.Text[o.Start:o.Last()])
+	definitions := ""
+	if (o.Op == spec.Added || o.Op == spec.Modified) && (e.After != "" || e.Remark == alreadyThere) {
+		definitions = j.bringDefinitions(o, j.delta.Text[o.Start:o.Last()])
+	}
+	if e.Op != spec.Renamed {
 		j.Effects[len(j.Effects)-1].written = j.breaks.Restore(e.After + definitions)
 	}
 }

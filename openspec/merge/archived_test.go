@@ -44,6 +44,8 @@ func TestADeltaWithNoBaseDoesNotPutBackOldText(t *testing.T) {
 		"a renamed one":     {[]string{week, renamed + "Hold time -> Stay"}, with(reminding, "Hold time", "Stay"), "", "conflict?[spec change]"},
 		"an old full spec":  {[]string{removed + "- Door code"}, base, "", "conflict?[spec change]"},
 		"it stays removed":  {[]string{removed + "- Door code"}, base, "conflict=spec", head + holdTime + "||" + expiry},
+		"a longer line":     {[]string{week}, modified + with(holdTime, "SHALL", "**SHALL**") + " It MUST|tell.", "conflict=spec", with(base, "3 days", "7 days")},
+		"beside a new step": {[]string{whole + "|- AND a fee is charged"}, with(whole, "is time", "is time now"), "conflict=spec", with(base, "is time", "is time now", "goes back", "goes back|- AND a fee is charged")},
 		"new text":          {[]string{week}, with(week, "7", "9"), "", with(base, "3 days", "9 days")},
 		"today's text":      {[]string{week}, with(reminding, "3 days", "7 days"), "", with(base, "3 days", "7 days", expiry, expiry+"||"+reminder)},
 	} {
@@ -108,7 +110,7 @@ func TestReapply(t *testing.T) {
 			if merge.Intact("locker", saved, archives) != (c.saved == "") {
 				t.Error("the digests misjudge it")
 			}
-			result := merge.Reapply(specs{"locker": saved}.Main("locker"), archives)
+			result := merge.Reapply(specs{"locker": saved}, "locker", archives)
 			names := []string{}
 			for _, u := range result.Undone {
 				names, saved = append(names, u.Name), result.Text
@@ -124,7 +126,36 @@ func TestReapplyLeavesWhatIsAcceptedOrAnotherToolHasArchived(t *testing.T) {
 	_, archives := archive(t, lines(base), modified+with(holdTime, "3 days", "7 days")+"|"+added+light, removed+"- Light")
 	archives[0].Accepted = []merge.Subject{{Domain: "locker", Name: "Hold time"}}
 	archives[1].Receipt = nil
-	if result := merge.Reapply(specs{"locker": lines(base)}.Main("locker"), archives); result.Undone != nil {
+	if result := merge.Reapply(specs{"locker": lines(base)}, "locker", archives); result.Undone != nil {
 		t.Error(result.Undone)
+	}
+}
+
+func TestALaterArchiveDoesNotHideAnUndoneMerge(t *testing.T) {
+	_, archives := archive(t, lines(base), modified+with(holdTime, "3 days", "7 days"))
+	saved, later := archive(t, lines(base), renamed+"Hold time -> Stay", modified+"### Requirement: Stay|"+expiry+"|"+reminder)
+	result := merge.Reapply(specs{"locker": saved}, "locker", append(archives, later...))
+	if want := with(saved, "3 days", "7 days"); result.Text != want {
+		t.Errorf("%v gives:\n%s", result.Undone, result.Text)
+	}
+}
+
+func TestARequirementThatHasBeenMovedIsNotUndone(t *testing.T) {
+	_, archives := archive(t, lines(base), added+light)
+	if result := merge.Reapply(specs{"locker": lines(base), "lamp": lines(light)}, "locker", archives); result.Undone != nil {
+		t.Error(result.Undone)
+	}
+}
+
+func TestUndoingAnArchiveLeavesNearbyText(t *testing.T) {
+	noted := lines(head + holdTime + "||Note: law.||" + doorCode)
+	removedIt, _ := archive(t, noted, removed+"- Hold time")
+	got, problems := merge.Carry(specs{"locker": removedIt + lines("|"+light)}.Main("locker"), removedIt, noted)
+	if strings.Count(got, "Note: law.") != 1 || !strings.Contains(got, "Hold time") || problems != nil {
+		t.Errorf("%v:\n%s", problems, got)
+	}
+	got, problems = merge.Carry(specs{"locker": lines(base + "||" + light + "||By hand.")}.Main("locker"), lines(base+"||"+light), lines(base))
+	if got != lines(base+"||By hand.") || problems != nil {
+		t.Errorf("%v:\n%s", problems, got)
 	}
 }

@@ -89,10 +89,15 @@ func (u unproven) replaced(archives []*Archived) (found Replaced) {
 func rolledBack(older, base, change, former version) (rolled version, putsBack bool) {
 	inBase := lineSet(base.content())
 	isCloser := func(written, old, now, best piece) bool {
-		if written.body == "" || written.reads(now) || written.reads(best) {
+		if written.body == "" || old.body == "" || written.reads(now) || written.reads(best) {
 			return false
 		}
-		return written.reads(old) || revived(written, old, inBase) > revived(written, best, inBase)
+		if written.reads(old) {
+			return true
+		}
+		phrases := phrasesOf(written.body)
+		isStale := revived(written, old, inBase) > 0 || phrases.predates(phrasesOf(old.body), phrasesOf(now.body))
+		return isStale && (best.reads(now) || phrases.overlap(phrasesOf(old.body)) > phrases.overlap(phrasesOf(best.body)))
 	}
 	statement := func(v version) piece { return piece{body: v.statement} }
 	if isCloser(statement(change), statement(former), statement(base), statement(older)) {
@@ -128,6 +133,47 @@ func revived(written, old piece, inSpec map[string]bool) int {
 		}
 	}
 	return count
+}
+
+// phrases are the runs of three words in a text. They stay the same when it is wrapped anew or put in bold.
+type phrases map[[3]string]bool
+
+func phrasesOf(text string) phrases {
+	found := phrases{}
+	words := append([]string{"", ""}, splitWords(text)...)
+	for i := range len(words) - 2 {
+		found[[3]string(words[i:])] = true
+	}
+	return found
+}
+
+// overlap is the share of their phrases that two texts have in common.
+func (p phrases) overlap(other phrases) float64 {
+	common, _ := p.takesFrom(other, nil)
+	return 2 * float64(common) / float64(max(len(p)+len(other), 1))
+}
+
+// takesFrom counts the phrases that one text has and another has not, and how many of those are in p.
+func (p phrases) takesFrom(one, other phrases) (taken, all int) {
+	for phrase := range one {
+		if other[phrase] {
+			continue
+		}
+		all++
+		if p[phrase] {
+			taken++
+		}
+	}
+	return taken, all
+}
+
+// predates reports whether a text looks written from old and not from now: it is
+// like old, has most of what has gone since, and has little of what has come since.
+func (p phrases) predates(old, now phrases) bool {
+	kept, gone := p.takesFrom(old, now)
+	adopted, come := p.takesFrom(now, old)
+	const alike = 0.4
+	return gone+come > 0 && 2*kept >= gone && 4*adopted <= come && p.overlap(old) >= alike && p.overlap(old) > p.overlap(now)
 }
 
 // askAboutReplaced asks whether a delta means to put back the text that an archived

@@ -90,7 +90,7 @@ func (j *job) join(ed *edit, name string, before version) (merged version, specW
 func (j *job) fillIn(ed *edit) {
 	change := &ed.change
 	rule, steps := spec.CutSteps(ed.base.statement)
-	change.statement = standingFor(change.statement, rule)
+	change.statement = j.standingFor(change.statement, rule, ed.Line)
 	if _, own := spec.CutSteps(change.statement); own == "" && steps != "" {
 		text := spec.Quote(ed.Name) + " leaves out the scenarios that have no heading"
 		if !change.hasScenarios() || j.question(Omitted, ed.Operation, text, Stakes{Spec: steps}) == Keep {
@@ -101,17 +101,29 @@ func (j *job) fillIn(ed *edit) {
 	for i, p := range change.parts {
 		old, known := inBase[p.key]
 		if known {
-			change.parts[i].body = standingFor(p.body, old.body)
-		} else if p.scenario && ed.Parts[i].Level > 0 && spec.IsPlaceholder(p.body) {
+			change.parts[i].body = j.standingFor(p.body, old.body, ed.Parts[i].Line)
+			continue
+		}
+		change.parts[i].body, _ = spec.CutElisions(p.body)
+		if p.scenario && ed.Parts[i].Level > 0 && spec.IsPlaceholder(p.body) {
 			j.Problems = append(j.Problems, spec.NoSteps(p.name, ed.Parts[i].Line).In(j.file))
 		}
 	}
 }
 
 // standingFor is the text, or else the old text that it stands in for, with any notes that it adds.
-func standingFor(text, old string) string {
+// Where only a part of it stands in for old text, nothing says which, so that is refused.
+func (j *job) standingFor(text, old string, line int) string {
+	if text == old {
+		return old
+	}
 	remarks, standsIn := spec.StandsIn(text)
 	if !standsIn {
+		text, elision := spec.CutElisions(text)
+		if elision != "" && !lineSet(old)[elision] && !hasAllLines(lineSet(text), old) {
+			j.fault("partial_text", line, spec.Quote(elision)+" stands for a part of the text under this heading, which would replace all of it",
+				"Write that text out in full.")
+		}
 		return text
 	}
 	if hasAllLines(lineSet(old), remarks) {

@@ -70,9 +70,33 @@ func (j *job) applyRemoval(o spec.Operation) {
 		j.removeMissing(o)
 	case j.arrived(e):
 		j.alreadyRemoved(o)
-	default:
+	case !j.removesOnlyScenarios(o, e):
 		j.remove(o, e)
 	}
+}
+
+// removesOnlyScenarios settles a REMOVED that lists some of a requirement's scenarios and not its
+// statement, which may mean that only those go. It is false where the whole requirement is to go.
+func (j *job) removesOnlyScenarios(o spec.Operation, e *entry) bool {
+	if o.Scenarios() == 0 || spec.Normative(j.delta.Text[o.Body:o.End]) {
+		return false
+	}
+	before := j.version(e)
+	listed := versionOf(j.delta.Document, o.Requirement).alignedTo(before).byKey()
+	after := before
+	after.parts = slices.DeleteFunc(slices.Clone(before.parts), func(p piece) bool { return listed[p.key].scenario })
+	if !after.hasScenarios() || len(after.parts) == len(before.parts) {
+		return false
+	}
+	text := spec.Quote(o.Name) + " is REMOVED, but leaves out some of its scenarios; keep removes only those that it lists"
+	if j.question(Omitted, o, text, Stakes{before.String(), after.String()}) == Drop {
+		return false
+	}
+	j.original(e, "")
+	*e.now, _ = keepingTails(before, after, nil)
+	j.record(o, Effect{Op: spec.Modified, Name: e.name, Remark: "only the listed scenarios go", Before: before.String(), After: e.now.String()})
+	j.claimFor(o, e, account.Claim{Whole: true})
+	return true
 }
 
 // removeMissing refuses a name that looks like a mistyped one, unless the spec is known to have had it.
@@ -98,7 +122,7 @@ func (j *job) remove(o spec.Operation, e *entry) {
 	original, _ := j.original(e, "")
 	base, ok := original.version()
 	going := current
-	if !j.literal {
+	if !j.literal || !base.says(current) {
 		base, going = base.withoutLastTail(), current.withoutLastTail()
 	}
 	text := spec.Quote(e.name) + " has been edited in the spec since this change asked to remove it"
@@ -150,6 +174,12 @@ func (j *job) applyAddition(o spec.Operation) {
 // addNew adds a requirement that the spec lacks. A full spec may only be an
 // old copy, from before the requirement was removed, so that is asked.
 func (j *job) addNew(o spec.Operation, change version) {
+	if tail := change.lastTail(); j.literal && len(tail) > 0 && j.specHas(strings.Join(tail, "")) {
+		// It stayed when the requirement was removed.
+		j.insert(o, change.withoutLastTail(), "")
+		j.claims[len(j.claims)-1].Delta.End = j.delta.TailStart(o.Requirement)
+		return
+	}
 	outside := spec.Quote(o.Name) + " is outside the ADDED, MODIFIED, REMOVED and RENAMED sections"
 	if o.Unplaced && j.question(Unmatched, o, outside, Stakes{Change: o.Name}) == Skip {
 		j.decline(o, nil, "skipped: it is outside the sections")

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"specwatch/openspec/spec"
 )
@@ -95,10 +94,7 @@ func (m *merger) mergedLines() map[string]bool {
 }
 
 // gist is a line's words, whatever its bullets, emphasis and heading level.
-func gist(line string) string {
-	words := strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return spec.Fold(strings.Join(words, "-"))
-}
+func gist(line string) string { return spec.Fold(strings.Join(splitWords(line), "-")) }
 
 func (m *merger) effectsByCore() map[string][]Effect {
 	effects := map[string][]Effect{}

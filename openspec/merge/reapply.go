@@ -48,12 +48,15 @@ type Reapplied struct {
 
 // Reapply goes through the merges of some archives, oldest first, and does again each step that the
 // spec shows no trace of. A requirement that has been edited in any other way is left as it is.
-func Reapply(main Main, archives []*Archived) Reapplied {
+// So is one that is missing because it has been moved to another of the specs.
+func Reapply(specs Specs, domain Domain, archives []*Archived) Reapplied {
+	main := specs.Main(domain)
 	if main.Document == nil || main.Document.Problems.Block() {
 		return Reapplied{}
 	}
 	r := replay{lastStep: map[*entry]Undone{}, texts: map[*entry]string{}}
-	r.job = newMerger(Input{}).newJob(main, spec.ParseDelta(""), main.File)
+	r.job = newMerger(Input{Specs: specs}).newJob(main, spec.ParseDelta(""), main.File)
+	r.survey(archives)
 	for _, a := range archives {
 		merged, hasReceipt := a.Receipt.For(main.Domain)
 		for _, step := range merged.Steps {
@@ -74,6 +77,53 @@ type replay struct {
 	lastStep map[*entry]Undone
 	// texts has, for each requirement, the texts of the steps that wrote it.
 	texts map[*entry]string
+	// renames has the new name for each folded old one, and added the folded names of the scenarios that any step wrote.
+	renames map[string]string
+	added   map[string]bool
+	// elsewhere has the folded name and the statement of each requirement in the other specs, once they have been needed.
+	elsewhere map[string]bool
+}
+
+// survey notes what later steps have done, which an earlier one has to be read in the light of.
+func (r *replay) survey(archives []*Archived) {
+	r.renames, r.added = map[string]string{}, map[string]bool{}
+	for _, a := range archives {
+		merged, _ := a.Receipt.For(r.main.Domain)
+		for _, step := range merged.Steps {
+			if step.Op == spec.Renamed {
+				r.renames[spec.Fold(step.From)] = step.Name
+			}
+			after, _ := parseVersion(step.After)
+			for _, p := range after.parts {
+				r.added[spec.Fold(p.name)] = true
+			}
+		}
+	}
+}
+
+// findRenamed finds a requirement by a name that it has, or has had.
+func (r *replay) findRenamed(name string) []*entry {
+	for range len(r.renames) {
+		if found := r.find(name, false); len(found) > 0 {
+			return found
+		}
+		name = r.renames[spec.Fold(name)]
+	}
+	return r.find(name, false)
+}
+
+func (r *replay) isElsewhere(v version) bool {
+	if r.elsewhere == nil {
+		r.elsewhere = map[string]bool{}
+		for _, domain := range r.Specs.Domains() {
+			if doc := r.Specs.Main(domain).Document; doc != nil && domain != r.main.Domain {
+				for _, other := range doc.Requirements {
+					r.elsewhere[spec.Fold(other.Name)+"\n"+doc.BodyOf(other.Block)] = true
+				}
+			}
+		}
+	}
+	return r.elsewhere[spec.Fold(v.name)+"\n"+v.statement]
 }
 
 func (r *replay) redo(step Step, folder string) {
@@ -116,11 +166,11 @@ func (r *replay) redoAddition(after version) *entry {
 }
 
 func (r *replay) redoEdit(name string, before, after version) *entry {
-	for _, e := range r.find(name, false) {
+	for _, e := range r.findRenamed(name) {
 		current := r.version(e)
 		backward := threeWay{winner: SpecWins}
 		undone := backward.versions(after, current.alignedTo(after), before.alignedTo(after), nil)
-		if len(backward.conflicts) > 0 || !undone.says(current) || len(current.parts) != len(before.parts) {
+		if len(backward.conflicts) > 0 || !undone.says(current) || len(after.parts) > len(before.parts) && r.hasOwnScenario(current, before) {
 			continue // some of the edit is there, or something has taken its place
 		}
 		forward := threeWay{winner: SpecWins}
@@ -131,6 +181,15 @@ func (r *replay) redoEdit(name string, before, after version) *entry {
 		}
 	}
 	return nil
+}
+
+// hasOwnScenario reports whether a requirement has a scenario that no archive knows
+// of. That may be one which a step added, retitled and edited by hand.
+func (r *replay) hasOwnScenario(current, before version) bool {
+	known := before.byName()
+	return slices.ContainsFunc(current.parts, func(p piece) bool {
+		return known[spec.Fold(p.name)] == nil && !r.added[spec.Fold(p.name)]
+	})
 }
 
 func (r *replay) redoRemoval(name string, before version) *entry {
@@ -189,7 +248,7 @@ func (r *replay) differs(e *entry) bool {
 func (r *replay) result() (result Reapplied) {
 	for _, e := range r.entries {
 		undone, redone := r.lastStep[e]
-		if !redone || !r.differs(e) {
+		if !redone || !r.differs(e) || e.source == nil && r.isElsewhere(*e.now) {
 			r.forget(e)
 			continue
 		}

@@ -47,7 +47,7 @@ func keepingTails(base, change version, kept map[string]bool) (version, bool) {
 		_, tail := p.cutTail()
 		return len(tail) > 0
 	}
-	if len(base.parts) > 0 && !slices.ContainsFunc(base.parts, hasTail) {
+	if len(base.parts) > 0 && !slices.ContainsFunc(base.parts, hasTail) && !strings.Contains(base.statement, "\n<") {
 		return change, false
 	}
 	written := change.content()
@@ -62,6 +62,10 @@ func keepingTails(base, change version, kept map[string]bool) (version, bool) {
 		change.statement = withTail(change.statement, false, base.lastTail(), repeated)
 		return change, change.content() != written
 	}
+	// HTML before the first scenario may open a tag that is closed after the last.
+	_, tail := spec.CutTail(base.statement, false)
+	html := slices.DeleteFunc(tail, func(passage string) bool { return !strings.HasPrefix(strings.TrimSpace(passage), "<") })
+	change.statement = withTail(change.statement, false, html, repeated)
 	last := base.parts[len(base.parts)-1].key
 	if _, rewritten := change.byKey()[last]; rewritten || kept[last] {
 		return change, change.content() != written
@@ -82,35 +86,57 @@ func withTail(body string, scenario bool, old []string, repeated map[string]bool
 		return body
 	}
 	_, own := spec.CutTail(body, scenario)
+	rewritten := rewrittenBy(own, old)
 	isNextToSteps := len(own) == 0
-	for _, passage := range old {
-		if i := indexOfRewrite(own, passage); i >= 0 {
-			own = slices.Delete(own, i, i+1)
-		} else if !hasAllLines(repeated, passage) {
-			if !isNextToSteps {
-				passage = "\n\n" + strings.TrimLeft(passage, "\n") // or it might run into its new neighbour
-			}
-			body += passage
+	for i, passage := range old {
+		if rewritten[i] || hasAllLines(repeated, passage) {
+			isNextToSteps = false
 			continue
 		}
-		isNextToSteps = false
+		if !isNextToSteps {
+			passage = "\n\n" + strings.TrimLeft(passage, "\n") // or it might run into its new neighbour
+		}
+		body += passage
 	}
 	return strings.TrimLeft(body, "\n")
 }
 
-// indexOfRewrite finds the passage that is a new version of an old one: it is the same,
-// or opens with the same line, as a table does with its header, or has most of its words.
-func indexOfRewrite(passages []string, old string) int {
+// rewrittenBy finds, for each of the delta's passages, the old one that it is a new version of, if there is one.
+func rewrittenBy(own, old []string) map[int]bool {
 	const mostCompared, alike = 20, 0.6
-	passages = passages[:min(len(passages), mostCompared)]
-	old = strings.TrimSpace(old)
-	if i := slices.IndexFunc(passages, func(p string) bool { return strings.TrimSpace(p) == old }); i >= 0 {
-		return i
+	rewritten := map[int]bool{}
+	for _, passage := range own[:min(len(own), mostCompared)] {
+		best, top := -1, alike
+		for i, candidate := range old[:min(len(old), mostCompared)] {
+			score := kinship(strings.TrimSpace(passage), strings.TrimSpace(candidate))
+			if !rewritten[i] && (score > top || score == top && best < 0) {
+				best, top = i, score
+			}
+		}
+		rewritten[best] = true
 	}
-	opening, _, isLong := strings.Cut(old, "\n")
-	return slices.IndexFunc(passages, func(p string) bool {
-		return isLong && strings.HasPrefix(strings.TrimSpace(p), opening+"\n") || likeness(p, old) >= alike
-	})
+	return rewritten
+}
+
+var passageLabel = spec.Pattern(`^[*_]*([\pL ]{1,30})[*_]*[:：]`)
+
+// kinship is the likeness of two passages, and more where they have one label, or are tables with one header.
+func kinship(a, b string) float64 {
+	openingA, restA, _ := strings.Cut(a, "\n")
+	openingB, restB, _ := strings.Cut(b, "\n")
+	labelA, labelB := passageLabel().FindStringSubmatch(a), passageLabel().FindStringSubmatch(b)
+	switch {
+	case a == b:
+		return 3
+	case labelA != nil && labelB != nil && labelA[1] == labelB[1] && !strings.EqualFold(labelA[1], "note"):
+		return 1 + likeness(a, b)
+	case strings.HasPrefix(a, "|") && strings.HasPrefix(b, "|"):
+		return max(likeness(openingA, openingB), likeness(a, b))
+	case openingA == openingB && restA != "":
+		// A fence or a callout opens the same way whatever it holds. Two of a kind are a little more alike.
+		return likeness(restA, restB) + 0.1
+	}
+	return likeness(a, b)
 }
 
 func lineSet(text string) map[string]bool {

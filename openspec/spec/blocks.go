@@ -69,7 +69,7 @@ func outlineOf(text string) outline {
 
 // follow notes a line that has been read. end is where the last block ended before it.
 func (o *outliner) follow(line Line, end int) {
-	isOwnParagraph := o.endBefore < o.title.Start && o.last().Start <= o.title.Start
+	isOwnParagraph := o.endBefore < o.title.Start && o.last().Body <= o.title.Start
 	mayGoOn := isOwnParagraph && line.Text != "" && o.previous.Zone == Prose && line.Number-o.title.Number < 3
 	if mayGoOn && isPlainText(o.previous.Text) && !IsSentence(o.previous.Text) && isPlainText(line.Text) {
 		o.title.Text, o.title.End = o.title.Text+" "+unindent(line.Text), line.End

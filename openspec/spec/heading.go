@@ -72,7 +72,7 @@ func MeaningOf(level int, title string) Meaning { return classify(level, title) 
 func classify(level int, title string) Meaning {
 	text := plain(title)
 	if name, ok := named(kwScenario, text); ok {
-		return Meaning{Kind: IsScenario, Name: name}
+		return Meaning{Kind: IsScenario, Name: WithoutMarker(name)}
 	}
 	if name, ok := named(kwRequirement, text); ok && name != "" && level > 1 {
 		return Meaning{Kind: IsRequirement, Name: name}
@@ -99,6 +99,16 @@ func classify(level int, title string) Meaning {
 		return Meaning{Kind: IsPurpose, Name: text}
 	}
 	return Meaning{Name: text}
+}
+
+var marker = Pattern(`\s+[(\[](?:NEW|ADDED|MODIFIED|UPDATED|CHANGED|(?i:unchanged))[)\]]$`)
+
+// WithoutMarker is a scenario's title without a word on what a delta does to it: "(NEW)", "(unchanged)".
+func WithoutMarker(title string) string {
+	if !strings.HasSuffix(title, ")") && !strings.HasSuffix(title, "]") {
+		return title
+	}
+	return marker().ReplaceAllString(title, "")
 }
 
 // tagOf and idOf look at one character before they try their patterns, which are slow beside the rest.

@@ -8,7 +8,7 @@ import (
 
 var (
 	arrow      = Pattern(`\s*(?:-+>|=>|→|⇒|➜)\s*`)
-	staying    = Pattern(`(?i)\b(?:stays?|keeps?|kept|remains?|unchanged|instead|not removed)\b.*:\**$`)
+	staying    = Pattern(`(?i)\b(?:stays?|keeps?|kept|remains?|unchanged|unaffected|untouched|retained|preserved|instead|not (?:removed|affected|changed))\b.*:\**$`)
 	reason     = Pattern(`(?:[:：]|\s[—–-])\s`)
 	emphasised = Pattern("^(?:`([^`]+)`|\\*\\*(.+?)\\*\\*|~~(.+?)~~)")
 )

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"strings"
 )
 
@@ -113,12 +114,43 @@ func closingParen(text string) int {
 	return 0
 }
 
-var placeholder = Pattern(`(?i)^[^\pL]*(?:(?:statement|scenarios?|steps|text) )?` +
-	`(?:unchanged|no changes?|same as before|as before|sin cambios|不变|保持不变)?[^\pL\pN]*$`)
+var (
+	// A placeholder is made of fillers and one of the sayings, and of no other word.
+	placeholder = Pattern(`(?i)^\PL*(?:` + filler + `\PL+)*(?:` + saying + `)(?:\PL+` + filler + `)*\PL*$`)
+	// elidedStep is a step whose text is only a placeholder: "- GIVEN (unchanged)", "- WHEN ...".
+	elidedStep = Pattern(`(?i)^\PL*(?:given|when|then|and)[*_: ]*(?:[(\[](?:` + saying + `)[)\]]|\.\.\.|…)[*_.]*$`)
+)
+
+const (
+	saying = `unchanged|no changes?|same|as before|omitted|sin cambios|不变|保持不变`
+	filler = `(?:existing|current|previous|original|other|remaining|rest|all|the|of|in|from|to|as|is|are|remains?|stays?|` +
+		`text|statement|description|steps?|scenarios?|requirement|main|spec|before|above|for|brevity)`
+)
 
 // IsPlaceholder reports whether text only says that something is as it was: "(unchanged)", "...".
 func IsPlaceholder(text string) bool {
-	return len(text) < 40 && !strings.ContainsAny(text, "0123456789") && placeholder().MatchString(text)
+	const longest = 80
+	if len(text) > longest || strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	return words(text) == "" || placeholder().MatchString(text)
+}
+
+// CutElisions takes out of a MODIFIED's text the lines which say that its other scenarios are unchanged.
+// It also gives the first line that stands for a part of the text itself, such as "..." among steps.
+func CutElisions(text string) (rest, elision string) {
+	var cuts []Splice
+	for line := range lines(text, 0) {
+		isDots := strings.Contains(line.Text, "...") || strings.Contains(line.Text, "…")
+		switch {
+		case line.Zone != Prose || len(line.Text) > 80 || words(line.Text) == "" && !isDots:
+		case IsPlaceholder(line.Text) && strings.Contains(strings.ToLower(line.Text), "scenarios"):
+			cuts = append(cuts, Splice{Start: line.Start, End: line.End})
+		case IsPlaceholder(line.Text) || elidedStep().MatchString(line.Text):
+			elision = cmp.Or(elision, line.Text)
+		}
+	}
+	return strings.Trim(Spliced(text, cuts), "\n"), elision
 }
 
 // IsReason reports whether a line says why a requirement changes, which is no part of the requirement.

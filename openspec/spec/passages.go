@@ -11,6 +11,8 @@ type passage struct {
 	first, last string
 	// steps is set where it has a GIVEN, WHEN or THEN, and binding where it has a SHALL or the like.
 	steps, binding bool
+	// firstStep is its first line that is a step.
+	firstStep string
 }
 
 func passagesOf(text string) []passage {
@@ -31,7 +33,9 @@ func passagesOf(text string) []passage {
 func (p *passage) add(line Line) {
 	p.end, p.last = line.Start+len(line.Text), line.Text
 	if line.Zone == Prose {
-		p.steps = p.steps || IsStep(line.Text)
+		if !p.steps && IsStep(line.Text) {
+			p.steps, p.firstStep = true, line.Text
+		}
 		p.binding = p.binding || Normative(line.Text)
 	} else if line.Opens && slices.Contains([]string{"gherkin", "feature", "cucumber"}, line.Language()) {
 		p.steps = true
@@ -74,8 +78,9 @@ func CutTail(text string, scenario bool) (core string, tail []string) {
 
 func lastOfCore(passages []passage, scenario bool) int {
 	last := 0
+	first := slices.IndexFunc(passages, func(p passage) bool { return p.steps })
 	for i, p := range passages {
-		if p.steps || p.binding && !scenario {
+		if i == first || p.steps && p.resumes(passages[first]) || p.binding && !scenario {
 			last = i
 		}
 	}
@@ -84,6 +89,17 @@ func lastOfCore(passages []passage, scenario bool) int {
 	}
 	return last
 }
+
+// resumes reports whether a passage has more of the steps that an earlier one began.
+// A question that opens with "When" in a list of open questions is written another way.
+func (p passage) resumes(earlier passage) bool {
+	return p.firstStep == "" || styleOfStep(p.firstStep) == styleOfStep(earlier.firstStep) && (p.first == p.firstStep || isEmphatic(p.firstStep))
+}
+
+// stepStyle is how a step is written.
+type stepStyle struct{ listed, emphatic bool }
+
+func styleOfStep(line string) stepStyle { return stepStyle{isListItem(line), isEmphatic(line)} }
 
 // leadsInto reports whether the next passage can only be read as a part of this one.
 func leadsInto(this, next passage) bool {
@@ -102,19 +118,24 @@ func leadsInto(this, next passage) bool {
 // IsStep reports whether a line is a step of a scenario: its keyword is in capitals or in bold,
 // or opens a list item.
 func IsStep(line string) bool {
-	text := words(strings.TrimLeft(line, " \t0123456789"))
+	return isEmphatic(line) || kwStep.opens(stepWords(line)) && isListItem(line)
+}
+
+func stepWords(line string) string { return words(strings.TrimLeft(line, " \t0123456789")) }
+
+// isEmphatic reports whether a line opens with a step's keyword in capitals or in bold.
+func isEmphatic(line string) bool {
+	text := stepWords(line)
 	rest, opens := kwStep.cut(text)
-	joins := false
 	if !opens {
-		rest, joins = kwAnd.cut(text)
+		rest, opens = kwAnd.cut(text)
 	}
-	if !opens && !joins {
+	if !opens {
 		return false
 	}
 	word := strings.TrimSpace(text[:len(text)-len(rest)])
-	inCapitals := word != strings.ToLower(word) && word == strings.ToUpper(word)
-	inBold := strings.HasPrefix(strings.TrimLeft(rest, ":："), "**")
-	return inCapitals || inBold || opens && isListItem(line)
+	inCapitals := word != strings.ToLower(word) && word == strings.ToUpper(word) && (len(word) > 1 || isListItem(line))
+	return inCapitals || strings.HasPrefix(strings.TrimLeft(rest, ":："), "**")
 }
 
 // TailStart is where the tail of a requirement's last statement or scenario begins, or its end.
