@@ -5,7 +5,6 @@ package daemon
 
 import (
 	"context"
-	"runtime/debug"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -30,7 +29,6 @@ type Daemon struct {
 
 // with runs the watcher for as long as work does.
 func (d *Daemon) with(ctx context.Context, work func(context.Context) error) error {
-	debug.SetGCPercent(50) // it runs for months, so memory counts for more than time
 	d.watcher = watcher.New(watcher.Options{Poll: d.Poll})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup

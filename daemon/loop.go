@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
-	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/merge"
 	"specwatch/watcher"
@@ -74,7 +74,7 @@ func (d *Daemon) keepInPlace(ctx context.Context, p *project.Project) error {
 	defer l.queue.close()
 	defer d.watcher.Add(watcher.Tree{
 		Root: filepath.Join(files, openspec.Dir), Unit: unitOf, Enter: entered,
-		Hold: func() bool { return l.busy() == gitstore.IndexUpdate }, Settled: l.queue.add, Polling: l.story.polling,
+		Hold: func() bool { return l.busy() == clone.IndexUpdate }, Settled: l.queue.add, Polling: l.story.polling,
 	})()
 	defer l.watchSkills()()
 	defer d.watchFile(p.User.Config, project.SettingsFile, func() { l.queue.add(configUnit) })()
@@ -128,7 +128,7 @@ func (l *loop) busy() string {
 // attempt works on one unit. An error holds up nothing else, and is tried again ever less often.
 func (l *loop) attempt(ctx context.Context, unit watcher.Unit) {
 	if operation := l.busy(); operation != "" {
-		if operation != gitstore.IndexUpdate { // that one is too brief to be worth a message
+		if operation != clone.IndexUpdate { // that one is too brief to be worth a message
 			l.story.waiting(operation)
 		}
 		l.queue.addLater(watcher.All, 200*time.Millisecond)

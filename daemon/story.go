@@ -13,7 +13,7 @@ import (
 	"specwatch/daemon/project"
 	"specwatch/daemon/store"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 	"specwatch/watcher"
 )
@@ -55,7 +55,7 @@ type story struct {
 	log     zerolog.Logger
 	project *project.Project
 	next    map[openspec.Name]string
-	told    map[watcher.Unit]spec.Problems
+	told    map[watcher.Unit]diag.Problems
 	failed  map[watcher.Unit]string
 	waitsOn string
 }
@@ -63,7 +63,7 @@ type story struct {
 func newStory(log zerolog.Logger, p *project.Project) *story {
 	return &story{
 		log: log.With().Str(projectField, p.Root).Logger(), project: p,
-		next: map[openspec.Name]string{}, told: map[watcher.Unit]spec.Problems{}, failed: map[watcher.Unit]string{},
+		next: map[openspec.Name]string{}, told: map[watcher.Unit]diag.Problems{}, failed: map[watcher.Unit]string{},
 	}
 }
 
@@ -135,7 +135,7 @@ func (s *story) outcome(o project.Outcome) {
 		delete(s.next, o.Change)
 		return
 	}
-	own := slices.DeleteFunc(slices.Concat(o.Status.Problems, o.Warnings), func(p spec.Problem) bool { return slices.Contains(s.told[configUnit], p) })
+	own := slices.DeleteFunc(slices.Concat(o.Status.Problems, o.Warnings), func(p diag.Problem) bool { return slices.Contains(s.told[configUnit], p) })
 	s.problems(log, changeUnit(o.Change), own)
 	if last, known := s.next[o.Change]; last != o.Status.Next && (!known || len(o.Jobs) == 0 && !o.Status.Running()) {
 		where := ""
@@ -147,19 +147,19 @@ func (s *story) outcome(o project.Outcome) {
 	s.next[o.Change] = o.Status.Next
 }
 
-func (s *story) problems(log zerolog.Logger, unit watcher.Unit, problems spec.Problems) {
+func (s *story) problems(log zerolog.Logger, unit watcher.Unit, problems diag.Problems) {
 	const most = 20
 	problems = problems[:min(len(problems), most)]
 	for _, p := range problems {
 		if !slices.Contains(s.told[unit], p) {
-			log.WithLevel(map[spec.Level]zerolog.Level{spec.Error: zerolog.ErrorLevel, spec.Warning: zerolog.WarnLevel}[p.Level]).Msg(p.Error())
+			log.WithLevel(map[diag.Level]zerolog.Level{diag.ErrorLevel: zerolog.ErrorLevel, diag.WarningLevel: zerolog.WarnLevel}[p.Level]).Msg(p.Error())
 		}
 	}
 	s.told[unit] = slices.Clone(problems)
 }
 
-func (s *story) inbox(problems spec.Problems)  { s.problems(s.log, inboxUnit, problems) }
-func (s *story) config(problems spec.Problems) { s.problems(s.log, configUnit, problems) }
+func (s *story) inbox(problems diag.Problems)  { s.problems(s.log, inboxUnit, problems) }
+func (s *story) config(problems diag.Problems) { s.problems(s.log, configUnit, problems) }
 
 func (s *story) recorded(events []string) {
 	if len(events) > 0 {

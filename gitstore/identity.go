@@ -2,51 +2,20 @@ package gitstore
 
 import (
 	"cmp"
-	"os"
-	"os/user"
 	"strings"
-	"time"
-
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-const unknownName = "unknown"
+// UnknownName stands for an author whose name cannot be found.
+const UnknownName = "unknown"
 
 // Identity is the author of a commit.
 type Identity struct{ Name, Email string }
 
-// Whoami is who the user's git would name as the author in that folder. With no
-// git or no name set, the name is the system's; the email may be empty.
-func Whoami(root string) Identity {
-	// Unlike git var, this gives half an identity too, and never asks DNS for the rest.
-	out, _ := git(root, "config", "--null", "--get-regexp", `^(user|author)\.(name|email)$`).output()
-	set := map[string]string{}
-	for _, record := range records(out) {
-		key, value, _ := strings.Cut(record, "\n")
-		set[key] = value
-	}
-	id := Identity{
-		Name:  cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), set["author.name"], set["user.name"]),
-		Email: cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), set["author.email"], set["user.email"], os.Getenv("EMAIL")),
-	}
-	if id.Name == "" {
-		id.Name = systemName()
-	}
-	return id
-}
-
-func systemName() string {
-	if u, err := user.Current(); err == nil && u.Username != "" {
-		return u.Username
-	}
-	return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), unknownName)
-}
-
-func (id Identity) signature(at time.Time) object.Signature {
+// Safe is the identity without what would break out of a commit's author line.
+func (id Identity) Safe() Identity {
 	brackets := strings.NewReplacer("<", "", ">", "")
-	return object.Signature{
-		Name:  cmp.Or(oneLine(brackets.Replace(id.Name)), unknownName),
+	return Identity{
+		Name:  cmp.Or(oneLine(brackets.Replace(id.Name)), UnknownName),
 		Email: oneLine(brackets.Replace(id.Email)),
-		When:  at,
 	}
 }

@@ -62,7 +62,8 @@ func (m Message) String() string {
 	return text.String()
 }
 
-func parseMessage(text string) Message {
+// ParseMessage reads what String has written.
+func ParseMessage(text string) Message {
 	subject, rest, _ := strings.Cut(strings.TrimRight(text, "\n"), "\n")
 	m := Message{Subject: subject}
 	rest = "\n" + rest

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 )
 
@@ -128,7 +129,7 @@ func (t *Tree) readArchive(folder Name, wanted Among) *merge.Archived {
 		a.Time, a.Receipt, a.Accepted = receipt.ArchivedAt, receipt.Specs, receipt.Accepted
 	}
 	if lists(entries, BaseFile) {
-		f, _ := t.Read(folder.Archived(BaseFile), MaxParsed)
+		f, _ := t.Read(folder.Archived(BaseFile), disk.MaxParsed)
 		a.Base, _ = decodeBase(f.Text()) // a damaged one is no evidence
 	}
 	return a
@@ -195,7 +196,7 @@ func (s *Specs) editedSince(archives []*merge.Archived) []merge.Domain {
 		if !domain.Valid() {
 			return true
 		}
-		f, _ := s.tree.Read(SpecFile(domain), MaxParsed) // validate reports one that cannot be read
+		f, _ := s.tree.Read(SpecFile(domain), disk.MaxParsed) // validate reports one that cannot be read
 		return f.Data == nil || merge.Intact(domain, f.Text(), byDomain[domain])
 	})
 }

@@ -3,8 +3,8 @@ package openspec
 import (
 	"encoding/json"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 const baseVersion = 1
@@ -22,14 +22,14 @@ func EncodeBase(base merge.Base) []byte {
 	return encodeJSON(baseFile{baseVersion, base})
 }
 
-func decodeBase(text string) (merge.Base, spec.Problems) {
+func decodeBase(text string) (merge.Base, diag.Problems) {
 	var file baseFile
 	err := json.Unmarshal([]byte(text), &file)
 	switch {
 	case file.Version > baseVersion:
-		return nil, spec.Problems{spec.Fault("newer_format", 0, "a newer specwatch wrote this file", "Upgrade specwatch.")}
+		return nil, diag.Problems{diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote this file", "Upgrade specwatch.")}
 	case err != nil || file.Version != baseVersion || !file.Requirements.Valid():
-		return nil, spec.Problems{spec.Fault("bad_base", 0, "the record of what the deltas were written against is damaged",
+		return nil, diag.Problems{diag.Error(diag.BadBase, 0, "the record of what the deltas were written against is damaged",
 			"Bring it back with specwatch restore or git, or delete it to merge against today's specs.")}
 	}
 	return file.Requirements, nil

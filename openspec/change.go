@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -24,7 +26,7 @@ type Change struct {
 	Name Name
 	// Files holds the Markdown files, the metadata, the base and whatever a
 	// schema's phases generate, by their path in the folder.
-	Files map[string]File
+	Files map[string]disk.File
 	// Attachments are the other files, which are kept but not read.
 	Attachments []string
 	Metadata    Metadata
@@ -35,38 +37,38 @@ type Change struct {
 	// artifacts are the files that the change's schema generates, beside the deltas.
 	artifacts []Artifact
 	// Problems are those of the folder itself, not of what its files say.
-	Problems spec.Problems
+	Problems diag.Problems
 }
 
 // Load reads a change. Whatever cannot be read becomes a problem.
 func (t *Tree) Load(name Name) *Change {
-	c := &Change{Name: name, Files: map[string]File{}}
+	c := &Change{Name: name, Files: map[string]disk.File{}}
 	unreadable := t.walk(name.Dir(), func(file string, e fs.DirEntry) {
 		if parsed(file) {
 			t.include(c, file)
 			return
 		}
 		info, err := t.Stat(name.Path(file))
-		if Absent(err) {
+		if disk.Absent(err) {
 			return
 		}
-		problem, refused := spec.Problem{}, err != nil
+		problem, refused := diag.Problem{}, err != nil
 		if refused {
-			problem = Unreadable(name.Path(file), err)
+			problem = disk.Unreadable(name.Path(file), err)
 		} else {
-			problem, refused = refusal(name.Path(file), info, MaxAttachment)
+			problem, refused = disk.Refusal(name.Path(file), info, disk.MaxAttachment)
 		}
 		if !refused {
 			t.peekAt(c, file)
 			if c.Attachments = append(c.Attachments, file); IsOtherVersion(file) {
-				c.Problems = append(c.Problems, spec.Caution(OtherVersionCode, 0, "this is another version of a file, from the store, that could not replace it",
+				c.Problems = append(c.Problems, diag.Warning(diag.OtherVersion, 0, "this is another version of a file, from the store, that could not replace it",
 					"Take what you need from it, then delete it.").In(name.Path(file)))
 			}
 			return
 		}
 		// An attachment that cannot be kept only warns, unless it may be a link to deltas.
 		if e.Type()&fs.ModeSymlink == 0 || !MayBeDelta(file) {
-			problem.Level = spec.Warning
+			problem.Level = diag.WarningLevel
 		}
 		c.Problems = append(c.Problems, problem)
 	})
@@ -76,11 +78,10 @@ func (t *Tree) Load(name Name) *Change {
 }
 
 func (t *Tree) include(c *Change, file string) {
-	if f, err := t.Read(c.Name.Path(file), MaxParsed); err != nil {
-		c.Problems = append(c.Problems, Unreadable(c.Name.Path(file), err))
+	if f, err := t.Read(c.Name.Path(file), disk.MaxParsed); err != nil {
+		c.Problems = append(c.Problems, disk.Unreadable(c.Name.Path(file), err))
 	} else if f.Data != nil {
-		f.text = f.Text()
-		c.Files[file] = f
+		c.Files[file] = f.Decoded()
 	}
 }
 
@@ -90,7 +91,7 @@ func (t *Tree) peekAt(c *Change, file string) {
 	isText := slices.Contains([]string{".markdown", ".mdx", ".mdown", ".mkd"}, extension)
 	isPlacedAsDelta := MayBeDelta(file) || slices.Contains(looseNames, stem(strings.TrimSuffix(file, path.Ext(file))))
 	if isText || isPlacedAsDelta && (extension == ".txt" || extension == "") {
-		f, _ := t.Read(c.Name.Path(file), MaxParsed) // a larger one is no delta
+		f, _ := t.Read(c.Name.Path(file), disk.MaxParsed) // a larger one is no delta
 		c.texts = append(c.texts, merge.Other{File: c.Name.Path(file), Text: f.Text()})
 	}
 }
@@ -108,7 +109,7 @@ func (t *Tree) Complete(c *Change, schema Schema) {
 }
 
 // ChangeOf makes a change from its parsed files.
-func ChangeOf(name Name, files map[string]File) *Change {
+func ChangeOf(name Name, files map[string]disk.File) *Change {
 	c := &Change{Name: name, Files: files}
 	c.interpret()
 	return c
@@ -119,12 +120,12 @@ func (c *Change) interpret() {
 		c.Problems = append(c.Problems, ReadYAML(f.Text(), &c.Metadata).In(c.Name.Path(MetadataFile))...)
 	}
 	if f, ok := c.Files[BaseFile]; ok {
-		var problems spec.Problems
+		var problems diag.Problems
 		c.Base, problems = decodeBase(f.Text())
 		c.Problems = append(c.Problems, problems.In(c.Name.Path(BaseFile))...)
 	}
 	if sheet := c.Files[ApprovalsFile].Text(); strings.Contains(sheet, "<<<<<<< ") {
-		c.Problems = append(c.Problems, slices.DeleteFunc(spec.Parse(sheet).Problems, func(p spec.Problem) bool { return p.Code != spec.ConflictMarker }).In(c.Name.Path(ApprovalsFile))...)
+		c.Problems = append(c.Problems, slices.DeleteFunc(spec.Parse(sheet).Problems, func(p diag.Problem) bool { return p.Code != diag.ConflictMarker }).In(c.Name.Path(ApprovalsFile))...)
 	}
 	deltas, problems := findDeltas(c.Name.Dir(), slices.Sorted(maps.Keys(c.Files)), func(file string) string { return c.Files[file].Text() })
 	for _, source := range deltas {
@@ -167,7 +168,7 @@ func (t *Tree) ChangeContents(c *Change) map[string][]byte {
 		contents[file] = f.Data
 	}
 	for _, file := range c.Attachments {
-		if f, err := t.Read(c.Name.Path(file), MaxAttachment); err == nil && f.Data != nil {
+		if f, err := t.Read(c.Name.Path(file), disk.MaxAttachment); err == nil && f.Data != nil {
 			contents[file] = f.Data
 		}
 	}
@@ -188,7 +189,7 @@ func (t *Tree) Glance(name Name) Glance {
 			g.Modified = info.ModTime()
 		}
 		if file == MetadataFile {
-			f, _ := t.Read(name.Path(file), MaxParsed) // Load reports what is wrong with it
+			f, _ := t.Read(name.Path(file), disk.MaxParsed) // Load reports what is wrong with it
 			_ = ReadYAML(f.Text(), &g.Metadata)
 		}
 	})

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Command is a shell command line.
@@ -44,7 +43,7 @@ type Config struct {
 	GatesLine    int
 	CommitBranch bool
 
-	Problems spec.Problems
+	Problems diag.Problems
 }
 
 // Config reads the config; a project with none has the defaults.
@@ -53,10 +52,10 @@ func (t *Tree) Config() Config {
 	if !t.Exists(name) && t.Exists(OtherConfigFile) {
 		name = OtherConfigFile
 	}
-	f, err := t.Read(name, MaxParsed)
+	f, err := t.Read(name, disk.MaxParsed)
 	config := ParseConfig(f.Text())
 	if err != nil {
-		config.Problems = spec.Problems{Unreadable(name, err)}
+		config.Problems = diag.Problems{disk.Unreadable(name, err)}
 	}
 	config.File, config.Problems = name, config.Problems.In(name)
 	return config
@@ -65,17 +64,17 @@ func (t *Tree) Config() Config {
 // ParseConfig reads a config's text.
 func ParseConfig(text string) Config {
 	c := Config{Rules: map[string][]string{}, Hooks: map[Hook]Command{}}
-	var document ast.Node
-	if c.Problems = ReadYAML(mendRules(text), &document); c.Problems != nil {
+	root, problems := ParseYAML(mendRules(text))
+	if problems != nil {
+		c.Problems = problems
 		return c
 	}
-	root := NodeOf(document)
-	if _, ok := root.value.(ast.MapNode); !ok && root.value != nil && root.value.Type() != ast.CommentType {
+	if root.exists() && !root.isMapping() {
 		c.fault(root, "the config is not a list of settings", `Write each as "key: value".`)
 	}
 	c.Schema, c.Context, c.Store = root.At("schema").Text(), root.At("context").Text(), root.At("artifact_store", "mode").Text()
 	c.StoreProject, c.StoreLine = root.At("artifact_store", "project").Text(), root.At("artifact_store", "mode").line()
-	c.TDD = root.At("strict_tdd").on() || root.At("testing", "strict_tdd").on()
+	c.TDD = root.At("strict_tdd").isOn() || root.At("testing", "strict_tdd").isOn()
 	for phase, rules := range root.At("rules").entries() {
 		c.readRules(cmp.Or(map[string]string{"spec": "specs"}[phase.Text()], phase.Text()), rules)
 	}
@@ -93,18 +92,18 @@ func (c *Config) readRules(phase string, rules Node) {
 		}
 	}
 	for _, item := range rules.Items() {
-		if item.scalar() {
+		if item.isScalar() {
 			add(item.Text())
 		}
 		for key, value := range item.entries() {
 			switch setting := phase + "." + key.Text(); {
 			case setting == "apply.tdd":
-				c.TDD = value.on()
+				c.TDD = value.isOn()
 			case setting == "verify.test_command":
 				c.Test = Command(value.Text())
 			case setting == "verify.build_command":
 				c.Build = Command(value.Text())
-			case !value.scalar():
+			case !value.isScalar():
 				for _, rule := range value.Items() {
 					add(rule.Text())
 				}
@@ -118,7 +117,7 @@ func (c *Config) readRules(phase string, rules Node) {
 // readOwn is strict, since a mistyped key here would silently drop a gate or a test.
 func (c *Config) readOwn(own Node) {
 	c.known(own, "specwatch", "gates", "commit", "verify", "hooks")
-	if gates := own.At("gates"); gates.value != nil {
+	if gates := own.At("gates"); gates.exists() {
 		c.Gates, c.GatesLine = []string{}, gates.line()
 		for _, gate := range gates.Items() {
 			c.Gates = append(c.Gates, strings.Fields(strings.ReplaceAll(gate.Text(), ",", " "))...)
@@ -126,7 +125,7 @@ func (c *Config) readOwn(own Node) {
 	}
 	commit := own.At("commit")
 	if c.CommitBranch = commit.Text() == "branch"; !slices.Contains([]string{"", "branch", "history"}, commit.Text()) {
-		c.fault(commit, "specwatch.commit is "+spec.Quote(commit.Text()), `Make it "history" or "branch".`)
+		c.fault(commit, "specwatch.commit is "+diag.Quote(commit.Text()), `Make it "history" or "branch".`)
 	}
 	c.known(own.At("verify"), "specwatch.verify", "build_command", "test_command")
 	c.command(own.At("verify", "build_command"), &c.Build)
@@ -141,25 +140,25 @@ func (c *Config) readOwn(own Node) {
 }
 
 func (c *Config) command(value Node, into *Command) {
-	if value.scalar() {
+	if value.isScalar() {
 		*into = Command(value.Text())
-	} else if value.value != nil {
+	} else if value.exists() {
 		c.fault(value, "a command is one line of text", "Put it in quotes, and join several with &&.")
 	}
 }
 
 func (c *Config) known(section Node, name string, keys ...string) {
 	fix := "It takes " + strings.Join(keys, ", ") + "."
-	if _, ok := section.value.(ast.MapNode); !ok && section.value != nil {
+	if section.exists() && !section.isMapping() {
 		c.fault(section, name+" is not a list of settings", fix)
 	}
 	for key := range section.entries() {
 		if !slices.Contains(keys, key.Text()) {
-			c.fault(key, fmt.Sprintf("%s has no setting %s", name, spec.Quote(key.Text())), fix)
+			c.fault(key, fmt.Sprintf("%s has no setting %s", name, diag.Quote(key.Text())), fix)
 		}
 	}
 }
 
 func (c *Config) fault(at Node, message, fix string) {
-	c.Problems = append(c.Problems, spec.Fault("bad_config", at.line(), message, fix))
+	c.Problems = append(c.Problems, diag.Error(diag.BadConfig, at.line(), message, fix))
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -42,7 +44,7 @@ func isNamedAsDelta(file string) bool { return stem(file) == "spec" || stem(file
 
 // findDeltas picks the deltas, without their text, from the files of a change's folder.
 // textOf is asked only for files that may be a marker for "no delta".
-func findDeltas(dir string, files []string, textOf func(file string) string) (deltas []merge.Source, problems spec.Problems) {
+func findDeltas(dir string, files []string, textOf func(file string) string) (deltas []merge.Source, problems diag.Problems) {
 	byFolder := map[string][]string{}
 	var candidates []string
 	for _, file := range files {
@@ -60,7 +62,7 @@ func findDeltas(dir string, files []string, textOf func(file string) string) (de
 			continue
 		}
 		text := fmt.Sprintf("this is kept with the change but not merged, since %s is the delta", path.Base(deltaAmong(siblings)))
-		problems = append(problems, spec.Caution("attachment", 0, text, "Move any requirements into that file.").In(path.Join(dir, file)))
+		problems = append(problems, diag.Warning(diag.Attachment, 0, text, "Move any requirements into that file.").In(path.Join(dir, file)))
 	}
 	loose := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isLooseDelta(file) })
 	slices.SortStableFunc(loose, func(a, b string) int {
@@ -73,7 +75,7 @@ func findDeltas(dir string, files []string, textOf func(file string) string) (de
 			deltas = []merge.Source{{File: path.Join(dir, file)}}
 		default:
 			text := "this is kept with the change but not merged, since other files are its deltas"
-			problems = append(problems, spec.Caution("attachment", 0, text, "Move any requirements into specs/<domain>/spec.md.").In(path.Join(dir, file)))
+			problems = append(problems, diag.Warning(diag.Attachment, 0, text, "Move any requirements into specs/<domain>/spec.md.").In(path.Join(dir, file)))
 		}
 	}
 	return deltas, problems
@@ -140,7 +142,7 @@ func (t *Tree) readDeltas(dir string, entries []fs.DirEntry, wanted Among) []mer
 		}
 	}
 	textOf := func(file string) string {
-		f, _ := t.Read(path.Join(dir, file), MaxParsed) // one that cannot be read says nothing
+		f, _ := t.Read(path.Join(dir, file), disk.MaxParsed) // one that cannot be read says nothing
 		return f.Text()
 	}
 	found, _ := findDeltas(dir, files, textOf)
@@ -149,7 +151,7 @@ func (t *Tree) readDeltas(dir string, entries []fs.DirEntry, wanted Among) []mer
 		if wanted.whole != nil && source.Domain != "" && !wanted.whole[domainKey(string(source.Domain))] {
 			continue
 		}
-		if f, err := t.Read(source.File, MaxParsed); err == nil && f.Data != nil {
+		if f, err := t.Read(source.File, disk.MaxParsed); err == nil && f.Data != nil {
 			source.Text = f.Text()
 			sources = append(sources, source)
 		}

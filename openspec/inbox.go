@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
 
@@ -22,10 +24,10 @@ type Drop struct {
 }
 
 // Inbox lists what can be taken, and says why the rest stays.
-func (t *Tree) Inbox() (drops []Drop, problems spec.Problems) {
+func (t *Tree) Inbox() (drops []Drop, problems diag.Problems) {
 	entries, err := t.List(InboxDir)
 	if err != nil {
-		return nil, spec.Problems{Unreadable(InboxDir, err)}
+		return nil, diag.Problems{disk.Unreadable(InboxDir, err)}
 	}
 	for _, e := range entries {
 		if Litter(e.Name()) {
@@ -44,15 +46,15 @@ func (t *Tree) Inbox() (drops []Drop, problems spec.Problems) {
 		if err == nil {
 			drops = append(drops, drop)
 		} else {
-			problem := Unreadable(drop.Path, err).In(drop.Path)
-			problem.Level = spec.Warning
+			problem := disk.Unreadable(drop.Path, err).In(drop.Path)
+			problem.Level = diag.WarningLevel
 			problems = append(problems, problem)
 		}
 	}
 	return drops, problems
 }
 
-func stays(message, fix string) error { return spec.Caution("inbox", 0, message, fix) }
+func stays(message, fix string) error { return diag.Warning(diag.Inbox, 0, message, fix) }
 
 func isDocument(file string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".txt"}, strings.ToLower(path.Ext(file)))
@@ -65,7 +67,7 @@ func (t *Tree) inspectFile(drop *Drop, e fs.DirEntry) (title string, err error) 
 	if e.Name() == "README.md" {
 		return "", stays("this is taken to describe the inbox, and stays", "If it is a proposal, give it another name.")
 	}
-	f, err := t.Read(drop.Path, MaxParsed)
+	f, err := t.Read(drop.Path, disk.MaxParsed)
 	switch text := f.Text(); {
 	case err != nil:
 		return "", err
@@ -83,12 +85,12 @@ func (t *Tree) inspectFile(drop *Drop, e fs.DirEntry) (title string, err error) 
 
 func (t *Tree) inspectFolder(drop *Drop) error {
 	var documents []string
-	var unseen spec.Problems
+	var unseen diag.Problems
 	problems := t.walk(drop.Path, func(file string, e fs.DirEntry) {
 		info, err := e.Info()
 		if err != nil {
-			if !Absent(err) {
-				unseen = append(unseen, t.unreadable(drop.Path+"/"+file, err))
+			if !disk.Absent(err) {
+				unseen = append(unseen, t.Describe(drop.Path+"/"+file, err))
 			}
 			return
 		}
@@ -144,5 +146,5 @@ func (t *Tree) moveIn(from, to string) error {
 	if err := t.SyncPath(path.Dir(to)); err != nil {
 		return err
 	}
-	return Unwritable(to, t.Move(from, to))
+	return disk.Unwritable(to, t.Move(from, to))
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 const receiptVersion = 1
@@ -42,7 +43,7 @@ func encodeJSON[T any](value T) []byte {
 
 // readReceipt is false for a folder with no receipt that this version can read.
 func (t *Tree) readReceipt(folder Name) (Receipt, bool) {
-	f, _ := t.Read(folder.Archived(ReceiptFile), MaxAttachment)
+	f, _ := t.Read(folder.Archived(ReceiptFile), disk.MaxAttachment)
 	var r Receipt
 	if f.Data == nil || json.Unmarshal([]byte(f.Text()), &r) != nil || r.Version != receiptVersion {
 		return Receipt{}, false
@@ -60,7 +61,7 @@ func (t *Tree) Receipt(folder Name) Receipt {
 	if r.Change != "" {
 		return r
 	}
-	report, _ := t.Read(folder.Archived(ArchiveReportFile), MaxParsed) // most have none
+	report, _ := t.Read(folder.Archived(ArchiveReportFile), disk.MaxParsed) // most have none
 	above, rest, _ := strings.Cut(strings.ReplaceAll(report.Text(), "\r", ""), "\n\nArchived at ")
 	stamp, _, _ := strings.Cut(rest, " ")
 	name, titled := strings.CutPrefix(above[strings.LastIndexByte(above, '\n')+1:], "# Archive report: ")
@@ -73,10 +74,10 @@ func (t *Tree) Receipt(folder Name) Receipt {
 // Accepting is the write that adds to the requirements which an archived change's receipt lets go.
 func (t *Tree) Accepting(folder Name, subjects []merge.Subject) (Write, error) {
 	file := folder.Archived(ReceiptFile)
-	f, err := t.Read(file, MaxAttachment)
+	f, err := t.Read(file, disk.MaxAttachment)
 	receipt, readable := t.readReceipt(folder)
 	if err == nil && f.Data != nil && !readable {
-		err = spec.Fault("bad_receipt", 0, "this record of a merge is damaged, or a newer specwatch wrote it",
+		err = diag.Error(diag.BadReceipt, 0, "this record of a merge is damaged, or a newer specwatch wrote it",
 			"Upgrade specwatch, or bring the file back with git.").In(file)
 	}
 	for _, subject := range subjects {

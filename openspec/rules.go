@@ -12,6 +12,8 @@ var (
 	blockStart = spec.Pattern(`(?:^|\s)[|>][-+\d]*(?:\s+#.*)?$`)
 )
 
+var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // mendRules turns the two ways in which people write rules that YAML
 // misreads into what they mean, keeping the line numbers. A setting after list
 // items becomes an item, and an item with an unquoted colon becomes text.

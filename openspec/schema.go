@@ -11,6 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
 
@@ -64,19 +66,19 @@ func BuiltIn() Schema {
 
 // Schema reads the project's schema of that name. With problems,
 // it gives the built-in one so that a change can still be shown.
-func (t *Tree) Schema(name string) (Schema, spec.Problems) {
+func (t *Tree) Schema(name string) (Schema, diag.Problems) {
 	name = cmp.Or(name, DefaultSchema)
 	s := Schema{Dir: path.Join(SchemasDir, name)}
 	file := s.Dir + "/schema.yaml"
-	f, err := t.Read(file, MaxParsed)
+	f, err := t.Read(file, disk.MaxParsed)
 	switch {
 	case f.Data == nil && err == nil && name == DefaultSchema:
 		return BuiltIn(), nil
 	case !Name(name).Valid() || f.Data == nil && err == nil:
-		return BuiltIn(), spec.Problems{spec.Fault("unknown_schema", 0, "there is no schema "+spec.Quote(name),
+		return BuiltIn(), diag.Problems{diag.Error(diag.UnknownSchema, 0, "there is no schema "+diag.Quote(name),
 			fmt.Sprintf("Add %s/<name>/schema.yaml, or choose %s.", SchemasDir, DefaultSchema))}
 	case err != nil:
-		return BuiltIn(), spec.Problems{Unreadable(file, err)}
+		return BuiltIn(), diag.Problems{disk.Unreadable(file, err)}
 	}
 	problems := ReadYAML(f.Text(), &s)
 	if problems == nil {
@@ -91,26 +93,26 @@ func (t *Tree) Schema(name string) (Schema, spec.Problems) {
 var artifactID = spec.Pattern(`^[\p{L}\p{N}][\p{L}\p{N}_.-]*$`)
 
 // check finds a schema's faults, and puts its artifacts in order.
-func (s *Schema) check(text string) (problems spec.Problems) {
-	fault := func(id, code, message, fix string) {
+func (s *Schema) check(text string) (problems diag.Problems) {
+	fault := func(id string, code diag.Code, message, fix string) {
 		line := 1
 		if at := regexp.MustCompile(`(?m)\bid:\s*["']?` + regexp.QuoteMeta(id) + `["']?\s*(?:[,#}]|$)`).FindStringIndex(text); at != nil {
 			line += strings.Count(text[:at[0]], "\n")
 		}
-		problems = append(problems, spec.Fault(spec.Code(code), line, message, fix))
+		problems = append(problems, diag.Error(code, line, message, fix))
 	}
 	const most = 100
 	if len(s.Artifacts) == 0 || len(s.Artifacts) > most {
-		fault("", "bad_schema", fmt.Sprintf("a schema has 1 to %d artifacts", most), "List them under artifacts, each with id and generates.")
+		fault("", diag.BadSchema, fmt.Sprintf("a schema has 1 to %d artifacts", most), "List them under artifacts, each with id and generates.")
 		return problems
 	}
 	known := map[string]bool{}
 	for _, a := range s.Artifacts {
 		switch {
 		case !artifactID().MatchString(a.ID) || known[strings.ToLower(a.ID)] || slices.Contains([]string{"apply", "archive"}, strings.ToLower(a.ID)):
-			fault(a.ID, "bad_schema", "the artifact id "+spec.Quote(a.ID)+" is missing, taken or more than one word", "Give it a word of its own.")
+			fault(a.ID, diag.BadSchema, "the artifact id "+diag.Quote(a.ID)+" is missing, taken or more than one word", "Give it a word of its own.")
 		case !fs.ValidPath(a.Generates) || a.Generates == "." || !doublestar.ValidatePattern(a.Generates) || a.Template != "" && !fs.ValidPath(a.Template):
-			fault(a.ID, "bad_schema", "generates or template of "+spec.Quote(a.ID)+" is not a path inside its folder", `Use a relative path, such as "research.md".`)
+			fault(a.ID, diag.BadSchema, "generates or template of "+diag.Quote(a.ID)+" is not a path inside its folder", `Use a relative path, such as "research.md".`)
 		}
 		known[strings.ToLower(a.ID)] = true
 	}
@@ -120,7 +122,7 @@ func (s *Schema) check(text string) (problems spec.Problems) {
 	for _, a := range append(slices.Clone(s.Artifacts), Artifact{ID: "apply", Requires: s.Apply.Requires}) {
 		for _, id := range a.Requires {
 			if !has(s.Artifacts, id) {
-				fault(a.ID, "unknown_artifact", fmt.Sprintf("%s requires %s, which the schema does not have", spec.Quote(a.ID), spec.Quote(id)), "Correct the name, or add that artifact.")
+				fault(a.ID, diag.UnknownArtifact, fmt.Sprintf("%s requires %s, which the schema does not have", diag.Quote(a.ID), diag.Quote(id)), "Correct the name, or add that artifact.")
 			}
 		}
 	}
@@ -131,7 +133,7 @@ func (s *Schema) check(text string) (problems spec.Problems) {
 		})
 		if i < 0 {
 			loop := cycle(waiting)
-			fault(loop[0], "schema_cycle", "the artifacts require each other in a cycle: "+strings.Join(loop, " -> "), "Remove one of these requires.")
+			fault(loop[0], diag.SchemaCycle, "the artifacts require each other in a cycle: "+strings.Join(loop, " -> "), "Remove one of these requires.")
 			break
 		}
 		ordered = append(ordered, waiting[i])

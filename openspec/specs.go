@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -17,7 +19,7 @@ func SpecFile(domain merge.Domain) string { return SpecsDir + "/" + string(domai
 // merge.Specs, and is safe to share between goroutines.
 type Specs struct {
 	tree    *Tree
-	Listing func() ([]merge.Domain, spec.Problems)
+	Listing func() ([]merge.Domain, diag.Problems)
 
 	// Hidden, if set, lists what git tracks below specs/ but has left out of the work tree.
 	Hidden func() ([]string, error)
@@ -29,12 +31,12 @@ type Specs struct {
 // Loaded is a main spec with the file that it came from.
 type Loaded struct {
 	merge.Main
-	Saved File
+	Saved disk.File
 }
 
 // Specs gives a fresh view of the main specs.
 func (t *Tree) Specs() *Specs {
-	return &Specs{tree: t, loads: map[merge.Domain]func() Loaded{}, Listing: sync.OnceValues(func() ([]merge.Domain, spec.Problems) {
+	return &Specs{tree: t, loads: map[merge.Domain]func() Loaded{}, Listing: sync.OnceValues(func() ([]merge.Domain, diag.Problems) {
 		var domains []merge.Domain
 		problems := t.walk(SpecsDir, func(file string, e fs.DirEntry) {
 			if e.Name() == "spec.md" && file != e.Name() {
@@ -75,29 +77,29 @@ func (s *Specs) read(domain merge.Domain) Loaded {
 			return s.Load(actual)
 		}
 		if problem, hidden := s.whyHidden(domain); hidden {
-			loaded.Document = &spec.Document{Problems: spec.Problems{problem.In(loaded.File)}}
+			loaded.Document = &spec.Document{Problems: diag.Problems{problem.In(loaded.File)}}
 		}
 	}
 	return loaded
 }
 
 // whyHidden keeps a spec that is only not checked out from being taken for one that does not exist.
-func (s *Specs) whyHidden(domain merge.Domain) (spec.Problem, bool) {
+func (s *Specs) whyHidden(domain merge.Domain) (diag.Problem, bool) {
 	if s.Hidden == nil {
-		return spec.Problem{}, false
+		return diag.Problem{}, false
 	}
 	hidden, err := s.Hidden()
 	if err != nil {
-		return spec.Fault("git_failed", 0, "git cannot tell whether it has this spec: "+err.Error(), "Mend git."), true
+		return diag.Error(diag.GitFailed, 0, "git cannot tell whether it has this spec: "+err.Error(), "Mend git."), true
 	}
 	wanted := domainKey(SpecFile(domain)) + "/"
 	for _, tracked := range hidden {
 		if strings.HasPrefix(wanted, domainKey(tracked)+"/") {
-			return spec.Fault("not_checked_out", 0, "git tracks "+tracked+", but has not checked it out",
+			return diag.Error(diag.NotCheckedOut, 0, "git tracks "+tracked+", but has not checked it out",
 				"Run git sparse-checkout add "+SpecsDir+", or for a submodule git submodule update --init."), true
 		}
 	}
-	return spec.Problem{}, false
+	return diag.Problem{}, false
 }
 
 // ReadSpec reads the spec of exactly this domain. A file that cannot be read
@@ -105,8 +107,8 @@ func (s *Specs) whyHidden(domain merge.Domain) (spec.Problem, bool) {
 func (t *Tree) ReadSpec(domain merge.Domain) Loaded {
 	loaded := Loaded{Main: merge.Main{Domain: domain, File: SpecFile(domain)}}
 	var err error
-	if loaded.Saved, err = t.Read(loaded.File, MaxParsed); err != nil {
-		loaded.Document = &spec.Document{Problems: spec.Problems{Unreadable(loaded.File, err)}}
+	if loaded.Saved, err = t.Read(loaded.File, disk.MaxParsed); err != nil {
+		loaded.Document = &spec.Document{Problems: diag.Problems{disk.Unreadable(loaded.File, err)}}
 	} else if loaded.Saved.Data != nil {
 		loaded.Document = spec.Parse(loaded.Saved.Text())
 	}

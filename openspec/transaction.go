@@ -9,8 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 // Write is one file's part in a transaction. nil stands for no file.
@@ -40,13 +41,13 @@ const (
 // Journal runs transactions so that all of one happens or none of it.
 type Journal struct {
 	Tree  *Tree
-	State Disk
+	State disk.Disk
 	// Commit records a finished transaction. It may be called again after a crash.
 	Commit func(Transaction) error
 }
 
 // Pending reports whether a state folder holds an unfinished transaction.
-func Pending(state Disk) bool { return state.Exists(journalFile) }
+func Pending(state disk.Disk) bool { return state.Exists(journalFile) }
 
 // Run writes the journal, which is the point of no return for a crash, and
 // then the rest. After an error, whatever it had written is taken back.
@@ -89,7 +90,7 @@ func (j Journal) back(tx Transaction) error {
 	for _, w := range slices.Backward(tx.Writes) {
 		w.Before, w.After = w.After, w.Before
 		// A file that never got its write fails the comparison and stays.
-		if err := j.put(w.Path, w.Before, w.After); err != nil && !errors.Is(err, ErrChanged) {
+		if err := j.put(w.Path, w.Before, w.After); err != nil && !errors.Is(err, disk.ErrChanged) {
 			return err
 		}
 	}
@@ -97,7 +98,7 @@ func (j Journal) back(tx Transaction) error {
 }
 
 func (j Journal) put(name string, old, data []byte) error {
-	if err := j.Tree.expect(name, old); err != nil {
+	if err := j.Tree.Expect(name, old); err != nil {
 		if data == nil {
 			j.Tree.Prune(path.Dir(name))
 		}
@@ -122,7 +123,7 @@ func (j Journal) move(tx Transaction) error {
 	if err := j.Tree.MakeDir(path.Dir(tx.To)); err != nil {
 		return err
 	}
-	return Unwritable(tx.To, j.Tree.Move(tx.From, tx.To))
+	return disk.Unwritable(tx.To, j.Tree.Move(tx.From, tx.To))
 }
 
 func (j Journal) close(tx Transaction) error {
@@ -135,17 +136,17 @@ func (j Journal) close(tx Transaction) error {
 // Recover finishes an interrupted transaction, if there is one. A spec that
 // has been edited since gets the transaction's changes beside those edits; the
 // problems name any that gave way.
-func (j Journal) Recover() (*Transaction, spec.Problems, error) {
+func (j Journal) Recover() (*Transaction, diag.Problems, error) {
 	f, err := j.State.Read(journalFile, 1<<31)
 	if f.Data == nil {
 		return nil, nil, err
 	}
 	var tx Transaction
 	if err := json.Unmarshal(f.Data, &tx); err != nil || tx.Version != journalVersion {
-		return nil, nil, spec.Fault("bad_journal", 0, "the journal of an interrupted archive is damaged, or from a newer specwatch",
+		return nil, nil, diag.Error(diag.BadJournal, 0, "the journal of an interrupted archive is damaged, or from a newer specwatch",
 			"Upgrade specwatch, or check the specs with specwatch audit and delete "+journalFile+" from "+j.State.Name()+".")
 	}
-	var problems spec.Problems
+	var problems diag.Problems
 	// The move comes last, so once it has happened the writes have too.
 	if !j.Tree.Exists(tx.To) && j.Tree.Exists(tx.From) {
 		for _, w := range tx.Writes {
@@ -179,9 +180,9 @@ func (j Journal) sync(tx Transaction) error {
 	return nil
 }
 
-func (j Journal) redo(w Write) (spec.Problems, error) {
+func (j Journal) redo(w Write) (diag.Problems, error) {
 	if w.Domain == "" {
-		if err := j.put(w.Path, w.Before, w.After); !errors.Is(err, ErrChanged) {
+		if err := j.put(w.Path, w.Before, w.After); !errors.Is(err, disk.ErrChanged) {
 			return nil, err
 		}
 		return nil, nil
@@ -194,12 +195,12 @@ func (j Journal) redo(w Write) (spec.Problems, error) {
 }
 
 // Carry restates a write to a main spec against what that spec holds now.
-func (t *Tree) Carry(w Write) (Write, spec.Problems) {
+func (t *Tree) Carry(w Write) (Write, diag.Problems) {
 	now := t.ReadSpec(w.Domain)
 	if bytes.Equal(now.Saved.Data, w.Before) && (now.Document == nil) == (w.Before == nil) {
 		return w, nil
 	}
-	text, problems := merge.Carry(now.Main, spec.Decode(w.Before), spec.Decode(w.After))
+	text, problems := merge.Carry(now.Main, disk.Decode(w.Before), disk.Decode(w.After))
 	return now.Becomes(text), problems
 }
 
@@ -207,7 +208,7 @@ func (t *Tree) Carry(w Write) (Write, spec.Problems) {
 func (l Loaded) Becomes(text string) Write {
 	w := Write{Path: l.File, Before: l.Saved.Data, Domain: l.Domain}
 	if text != "" {
-		w.After = spec.Encode(text, l.Saved.Data)
+		w.After = disk.Encode(text, l.Saved.Data)
 	}
 	return w
 }

@@ -3,7 +3,6 @@
 package openspec
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/afero"
-
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // The layout, relative to the project's root.
@@ -79,27 +77,17 @@ func IsRoot(dir string) bool {
 
 // Tree is a project's folder, open for one operation.
 type Tree struct {
-	Disk
-	io.Closer
-}
-
-// confined is a folder that no path or link leads out of.
-type confined interface {
-	afero.Fs
+	disk.Disk
 	io.Closer
 }
 
 // Open confines all access to a folder.
 func Open(dir string) (*Tree, error) {
-	root, err := os.OpenRoot(dir)
+	confined, closer, err := disk.Confined(dir)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := confine(root)
-	if err != nil {
-		return nil, errors.Join(err, root.Close())
-	}
-	return &Tree{Disk{folder}, folder}, nil
+	return &Tree{confined, closer}, nil
 }
 
 // Prepare makes the folders that are missing. Git does not show empty ones.
@@ -135,13 +123,13 @@ func (t *Tree) isFolder(dir string, e fs.DirEntry) bool {
 		return e.IsDir()
 	}
 	info, err := t.Stat(path.Join(dir, e.Name()))
-	return err == nil && info.IsDir() || err != nil && !Absent(err)
+	return err == nil && info.IsDir() || err != nil && !disk.Absent(err)
 }
 
 // Has reports whether the change exists.
 func (t *Tree) Has(name Name) bool {
 	info, err := t.Stat(name.Dir())
-	return name.Valid() && !Absent(err) && (err != nil || info.IsDir())
+	return name.Valid() && !disk.Absent(err) && (err != nil || info.IsDir())
 }
 
 // Litter reports whether a file is an editor's or the system's, not a person's.
@@ -163,7 +151,7 @@ func Litter(name string) bool {
 }
 
 // walk visits the files below dir, by their path from it. It does not enter links.
-func (t *Tree) walk(dir string, visit func(file string, e fs.DirEntry)) (problems spec.Problems) {
+func (t *Tree) walk(dir string, visit func(file string, e fs.DirEntry)) (problems diag.Problems) {
 	type listing struct {
 		entries []fs.DirEntry
 		err     error
@@ -176,10 +164,10 @@ func (t *Tree) walk(dir string, visit func(file string, e fs.DirEntry)) (problem
 	var enter func(sub string, l listing, depth int)
 	enter = func(sub string, l listing, depth int) {
 		if l.err != nil {
-			problems = append(problems, Unreadable(path.Join(dir, sub), l.err))
+			problems = append(problems, disk.Unreadable(path.Join(dir, sub), l.err))
 		}
 		inner := Each(l.entries, func(e fs.DirEntry) listing {
-			if !e.IsDir() || depth == MaxDepth {
+			if !e.IsDir() || depth == disk.MaxDepth {
 				return listing{}
 			}
 			return list(path.Join(sub, e.Name()))
@@ -188,8 +176,8 @@ func (t *Tree) walk(dir string, visit func(file string, e fs.DirEntry)) (problem
 			switch file := path.Join(sub, e.Name()); {
 			case !e.IsDir():
 				visit(file, e)
-			case depth == MaxDepth:
-				problems = append(problems, spec.Fault("too_deep", 0, fmt.Sprintf("folders nest more than %d deep", MaxDepth), "Flatten them.").In(path.Join(dir, file)))
+			case depth == disk.MaxDepth:
+				problems = append(problems, diag.Error(diag.TooDeep, 0, fmt.Sprintf("folders nest more than %d deep", disk.MaxDepth), "Flatten them.").In(path.Join(dir, file)))
 			default:
 				enter(file, inner[i], depth+1)
 			}
@@ -222,13 +210,10 @@ func isMarkdown(file string) bool { return strings.EqualFold(path.Ext(file), ".m
 
 func limitFor(file string) int64 {
 	if parsed(file) {
-		return MaxParsed
+		return disk.MaxParsed
 	}
-	return MaxAttachment
+	return disk.MaxAttachment
 }
-
-// OtherVersionCode is the code of the warning for a version that is kept beside a file.
-const OtherVersionCode spec.Code = "other_version"
 
 const otherVersionSuffix = ".other"
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 )
 
 // treeWith makes a real folder from names and contents.
@@ -89,8 +90,8 @@ func TestSwapYieldsToASaveAtTheSameMoment(t *testing.T) {
 				return
 			default:
 			}
-			f, _ := tree.Read("f.md", openspec.MaxParsed)
-			if err := tree.Swap("f.md", f.Data, append(f.Data, '.')); err != nil && !errors.Is(err, openspec.ErrChanged) {
+			f, _ := tree.Read("f.md", disk.MaxParsed)
+			if err := tree.Swap("f.md", f.Data, append(f.Data, '.')); err != nil && !errors.Is(err, disk.ErrChanged) {
 				t.Error(err)
 			}
 		}

@@ -2,101 +2,122 @@ package openspec
 
 import (
 	"errors"
+	"io"
 	"iter"
+	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
-// ReadYAML decodes text into a value, or says on which line it cannot.
-func ReadYAML[T any](text string, into *T, options ...yaml.DecodeOption) spec.Problems {
+// ParseYAML reads a document of any shape, or says on which line it cannot.
+func ParseYAML(text string) (Node, diag.Problems) {
 	if problems := spec.Misencoded(text); problems != nil {
+		return Node{}, problems
+	}
+	if problems := checkYAMLLength(text); problems != nil {
+		return Node{}, problems
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return Node{}, invalidYAML(err)
+	}
+	if len(document.Content) == 0 {
+		return Node{}, nil
+	}
+	root := document.Content[0]
+	if problems := checkYAMLTree(root); problems != nil {
+		return Node{}, problems
+	}
+	return nodeOf(root), nil
+}
+
+// ReadYAML decodes text into a struct, and ignores the keys that it has no field for.
+func ReadYAML[T any](text string, into *T) diag.Problems {
+	root, problems := ParseYAML(text)
+	if root.value == nil {
 		return problems
 	}
-	text = unixLines.Replace(text)
-	if problems := checkCost(text); problems != nil {
+	return invalidYAML(root.value.Decode(into))
+}
+
+// ReadYAMLStrictly is ReadYAML for a file that is ours alone, in which an unknown key is a mistake.
+func ReadYAMLStrictly[T any](text string, into *T) diag.Problems {
+	if _, problems := ParseYAML(text); problems != nil {
 		return problems
 	}
-	err := yaml.UnmarshalWithOptions([]byte(text), into, options...)
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(into); !errors.Is(err, io.EOF) {
+		return invalidYAML(err)
+	}
+	return nil
+}
+
+var (
+	// The library has the line only in its message.
+	yamlMessage = spec.Pattern(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	// goType is the part of such a message that names a type of ours, which tells a user nothing.
+	goType = spec.Pattern(` in type \S+.*$| into \S+$`)
+)
+
+func invalidYAML(err error) diag.Problems {
 	if err == nil {
 		return nil
 	}
-	line, message := 1, ""
-	if located, ok := errors.AsType[yaml.Error](err); ok {
-		line, message = located.GetToken().Position.Line, located.GetMessage()
-	} else {
-		message = err.Error()
+	line, message := 1, err.Error()
+	if match := yamlMessage().FindStringSubmatch(message); match != nil {
+		number, _ := strconv.Atoi(match[1]) // a message with no line is about the first
+		line, message = max(number, 1), goType().ReplaceAllString(match[2], " here")
 	}
-	return spec.Problems{spec.Fault("bad_yaml", line, "invalid YAML: "+spec.Shorten(message, 200), "Check the indentation, and put quotes around text with a colon or a leading symbol.")}
+	if strings.HasPrefix(message, "exceeded max depth") {
+		return nestsTooDeep(line)
+	}
+	return badYAML(line, "invalid YAML: "+diag.Shorten(message, 200),
+		"Check the indentation of the keys, and put quotes around text with a colon or a leading symbol.")
 }
 
-var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+func badYAML(line int, message, fix string) diag.Problems {
+	return diag.Problems{diag.Error(diag.BadYAML, line, message, fix)}
+}
 
 // Node is a YAML value that may be missing or of any shape: config.yaml is
 // shared with tools that put their own things in it.
-type Node struct {
-	value   ast.Node
-	aliases map[*ast.AliasNode]ast.Node
-}
+type Node struct{ value *yaml.Node }
 
-// NodeOf is the top of a document.
-func NodeOf(root ast.Node) Node {
-	r := resolution{map[string]ast.Node{}, map[*ast.AliasNode]ast.Node{}}
-	if root != nil {
-		ast.Walk(r, root)
+// nodeOf follows an alias, and takes null for no value.
+func nodeOf(value *yaml.Node) Node {
+	if value.Kind == yaml.AliasNode {
+		value = value.Alias
 	}
-	return Node{aliases: r.aliases}.child(root)
-}
-
-// resolution gives each alias the last anchor of its name that comes before it.
-type resolution struct {
-	anchors map[string]ast.Node
-	aliases map[*ast.AliasNode]ast.Node
-}
-
-// Visit notes an anchor, or resolves an alias.
-func (r resolution) Visit(node ast.Node) ast.Visitor {
-	switch n := node.(type) {
-	case *ast.AnchorNode:
-		r.anchors[n.Name.GetToken().Value] = n.Value
-	case *ast.AliasNode:
-		r.aliases[n] = r.anchors[n.Value.GetToken().Value]
+	if value.Tag == "!!null" {
+		return Node{}
 	}
-	return r
+	return Node{value}
 }
 
-func (n Node) child(value ast.Node) Node {
-	switch v := value.(type) {
-	case *ast.AnchorNode:
-		value = v.Value
-	case *ast.AliasNode:
-		value = n.aliases[v]
-	case *ast.TagNode:
-		value = v.Value
-	case *ast.NullNode:
-		value = nil
-	}
-	return Node{value, n.aliases}
-}
+func (n Node) is(kind yaml.Kind) bool { return n.value != nil && n.value.Kind == kind }
+
+func (n Node) exists() bool    { return n.value != nil }
+func (n Node) isScalar() bool  { return n.is(yaml.ScalarNode) }
+func (n Node) isMapping() bool { return n.is(yaml.MappingNode) }
 
 func (n Node) line() int {
 	if n.value == nil {
 		return 0
 	}
-	return n.value.GetToken().Position.Line
+	return n.value.Line
 }
 
 // entries yields a mapping's keys and values.
 func (n Node) entries() iter.Seq2[Node, Node] {
 	return func(yield func(Node, Node) bool) {
-		if mapping, ok := n.value.(ast.MapNode); ok {
-			for it := mapping.MapRange(); it.Next(); {
-				if !yield(n.child(it.Key()), n.child(it.Value())) {
-					return
-				}
+		for i := 0; n.isMapping() && i < len(n.value.Content); i += 2 {
+			if !yield(nodeOf(n.value.Content[i]), nodeOf(n.value.Content[i+1])) {
+				return
 			}
 		}
 	}
@@ -118,36 +139,32 @@ func (n Node) At(keys ...string) Node {
 
 // Items is a list's values, or the value itself where it is no list.
 func (n Node) Items() []Node {
-	list, ok := n.value.(*ast.SequenceNode)
-	if !ok && n.value != nil {
+	if !n.exists() {
+		return nil
+	}
+	if !n.is(yaml.SequenceNode) {
 		return []Node{n}
 	}
 	var items []Node
-	for i := 0; ok && i < len(list.Values); i++ {
-		items = append(items, n.child(list.Values[i]))
+	for _, item := range n.value.Content {
+		items = append(items, nodeOf(item))
 	}
 	return items
 }
 
-func (n Node) scalar() bool {
-	_, ok := n.value.(ast.ScalarNode)
-	return ok
-}
-
-// Text is a scalar's value, or the source of anything else.
+// Text is a scalar's value, or anything else as YAML.
 func (n Node) Text() string {
-	switch v := n.value.(type) {
-	case nil:
+	if !n.exists() {
 		return ""
-	case *ast.LiteralNode:
-		return strings.TrimSpace(v.Value.Value)
-	case ast.ScalarNode:
-		return strings.TrimSpace(v.GetToken().Value)
 	}
-	return strings.TrimSpace(n.value.String())
+	if n.isScalar() {
+		return strings.TrimSpace(n.value.Value)
+	}
+	text, _ := yaml.Marshal(n.value) // what has been parsed can be written
+	return strings.TrimSpace(string(text))
 }
 
-func (n Node) on() bool {
+func (n Node) isOn() bool {
 	text := strings.ToLower(n.Text())
 	return text == "true" || text == "yes" || text == "on"
 }

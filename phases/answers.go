@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 func (d *decider) mergeDeltas() {
@@ -55,7 +55,7 @@ func (d *decider) answer(q merge.Question, asked merge.Choice, since time.Time) 
 			looks[i].Ticked, looks[i].asked = true, true
 		}
 		if len(looks[i].stale) > 0 && !looks[i].Ticked {
-			d.notice(spec.Quote(label.String()) + " was ticked for other text. Answer again.")
+			d.notice(diag.Quote(label.String()) + " was ticked for other text. Answer again.")
 		}
 	}
 	torn := false

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -17,7 +18,7 @@ type artifact struct {
 	filled   bool // it has content
 	digest   Digest
 	modified time.Time
-	problems spec.Problems
+	problems diag.Problems
 }
 
 // exists counts a file that could not be read.
@@ -72,14 +73,14 @@ func (d *decider) artifactOf(n Node) artifact {
 	case n.WritesDeltas():
 		a.name, a.problems = "the specs", append(a.problems, d.Merge.Problems.Errors()...)
 		if d.Change.Metadata.SkipSpecs && a.exists() {
-			a.problems = append(a.problems, spec.Fault("skip_specs", 0, "skip_specs is set, but the change has delta specs",
+			a.problems = append(a.problems, diag.Error(diag.SkipSpecs, 0, "skip_specs is set, but the change has delta specs",
 				"Remove the setting, or the deltas.").In(d.Change.Name.Path(openspec.MetadataFile)))
 		}
 	case n.Kind == Planning && a.filled && slices.Contains(a.files, d.Graph.TaskList):
 		a.problems = append(a.problems, d.taskProblems...)
 	}
 	if !a.filled && len(a.files) > 0 && len(a.problems) == 0 {
-		a.problems = append(a.problems, spec.Caution("empty", 1, "the file has no content yet", "Write it.").In(d.Change.Name.Path(a.files[0])))
+		a.problems = append(a.problems, diag.Warning(diag.Empty, 1, "the file has no content yet", "Write it.").In(d.Change.Name.Path(a.files[0])))
 	}
 	return a
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -17,7 +18,7 @@ type Snapshot struct {
 	Specs  merge.Specs
 	Local  Local
 	// Problems are those of the project, such as its config. An error holds up the archive.
-	Problems spec.Problems
+	Problems diag.Problems
 	// Edited is set when an artifact or a tick has changed since the last look.
 	Edited bool
 	// Inherited are the ticks that git has committed. A hand-typed line among
@@ -75,26 +76,26 @@ type Decision struct {
 	Phases   []Phase
 	Tasks    spec.Tasks
 	Merge    merge.Result
-	Problems spec.Problems
+	Problems diag.Problems
 	// Invalid are the problems that validation reports: those of the files, not of the gates.
-	Invalid spec.Problems
+	Invalid diag.Problems
 	Sheet   Sheet
 	Local   Local
 	Events  []Event
 	// Asked is set where a request ticked something, which may add notes to the sheet.
 	Asked bool
 	// Refusals say why the request cannot be met.
-	Refusals spec.Problems
+	Refusals diag.Problems
 	// Archive is set when the change is to be archived now; else Obstacles say why not.
 	Archive   bool
-	Obstacles spec.Problems
+	Obstacles diag.Problems
 	Waived    []string
 	// Jobs are the runs to start, and Stops the phases whose runs are to end.
 	Jobs  []Job
 	Stops []ID
 
 	// faults are what a phase has to put right.
-	faults   map[ID]spec.Problems
+	faults   map[ID]diag.Problems
 	evidence string
 }
 
@@ -118,7 +119,7 @@ type decider struct {
 	answers      []Box
 	artifacts    map[ID]artifact
 	through      map[ID]bool // done or skipped, and so is everything before it
-	taskProblems spec.Problems
+	taskProblems diag.Problems
 	forwarding   bool
 	todo         []string
 }
@@ -170,13 +171,13 @@ func newDecider(s Snapshot) *decider {
 	}
 	d.Decision.Local = s.Local.carried()
 	// In a sheet that is in conflict or cannot be read, no tick counts and none can be added.
-	if faults := slices.DeleteFunc(s.Change.Problems.Errors(), func(p spec.Problem) bool { return p.File != s.Change.Name.Path(openspec.ApprovalsFile) }); len(faults) > 0 {
+	if faults := slices.DeleteFunc(s.Change.Problems.Errors(), func(p diag.Problem) bool { return p.File != s.Change.Name.Path(openspec.ApprovalsFile) }); len(faults) > 0 {
 		if d.found, d.Request, d.Snapshot.Local.Ticks = (Sheet{}), (Request{}), nil; len(s.Request.Ticks) > 0 {
 			d.Refusals = faults
 		}
 		d.wait(true, "mend "+openspec.ApprovalsFile)
 	}
-	d.faults = map[ID]spec.Problems{}
+	d.faults = map[ID]diag.Problems{}
 	d.Sheet = Sheet{Title: string(s.Change.Name), Above: d.found.Above, Below: slices.Clone(d.found.Below)}
 	for i := range d.found.Boxes {
 		d.found.Boxes[i].Label = s.Graph.spelled(d.found.Boxes[i].Label)
@@ -208,31 +209,31 @@ func (d *decider) validate() {
 			all = append(all, d.artifacts[n.ID].problems...)
 		}
 		if _, idea := d.Change.Files[openspec.IdeaFile]; n.Essential && !idea && !d.artifacts[n.ID].exists() {
-			all = append(all, spec.Caution("empty", 0, "the file is missing", "Write it.").In(d.Change.Name.Path(n.Output())))
+			all = append(all, diag.Warning(diag.Empty, 0, "the file is missing", "Write it.").In(d.Change.Name.Path(n.Output())))
 		}
 	}
-	seen := make(map[spec.Problem]bool, len(all))
-	d.Invalid = slices.DeleteFunc(all, func(p spec.Problem) bool {
+	seen := make(map[diag.Problem]bool, len(all))
+	d.Invalid = slices.DeleteFunc(all, func(p diag.Problem) bool {
 		again := seen[p]
 		seen[p] = true
 		return again
 	})
-	slices.SortStableFunc(d.Invalid, func(a, b spec.Problem) int { return strings.Compare(string(a.Level), string(b.Level)) })
+	slices.SortStableFunc(d.Invalid, func(a, b diag.Problem) int { return strings.Compare(string(a.Level), string(b.Level)) })
 	d.Decision.Problems = slices.Concat(d.Invalid, d.Decision.Problems)
 }
 
 // wait notes what a phase is waiting for, which is also what keeps the change from the archive.
-func (d *decider) wait(reached bool, todo string, obstacles ...spec.Problem) {
+func (d *decider) wait(reached bool, todo string, obstacles ...diag.Problem) {
 	if reached && todo != "" && !slices.Contains(d.todo, todo) {
 		d.todo = append(d.todo, todo)
 	}
 	for _, p := range obstacles {
-		if p.Level = spec.Error; !slices.Contains(d.Obstacles, p) {
+		if p.Level = diag.ErrorLevel; !slices.Contains(d.Obstacles, p) {
 			d.Obstacles = append(d.Obstacles, p)
 		}
 	}
 }
 
-func (d *decider) problem(code spec.Code, file string, line int, message, fix string) spec.Problem {
-	return spec.Fault(code, line, message, fix).In(d.Change.Name.Path(file))
+func (d *decider) problem(code diag.Code, file string, line int, message, fix string) diag.Problem {
+	return diag.Error(code, line, message, fix).In(d.Change.Name.Path(file))
 }

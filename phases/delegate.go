@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // frozen reports whether a child could have written the sheet since the last look.
@@ -56,7 +56,7 @@ func (d *decider) conclude() {
 	case !progress && (d.Ended.Trouble != "" || !a.problems.Block() || n.Kind != Planning):
 		run.Failure, event = who+" "+cmp.Or(d.Ended.Trouble, why), "failed"
 		if d.Ended.Trouble == "" && d.Ended.Report.Summary != "" {
-			run.Failure += ", and said " + spec.Quote(d.Ended.Report.Summary)
+			run.Failure += ", and said " + diag.Quote(d.Ended.Report.Summary)
 		}
 	case d.Ended.Checks != nil && active.By == "":
 		event = map[bool]string{true: "passed", false: "failed"}[d.Ended.Checks.Failure == ""]
@@ -99,12 +99,12 @@ func (d *decider) delegate(n Node, state State, reached bool, todo int) State {
 	local := &d.Decision.Local
 	run := local.Runs[n.ID]
 	defer func() { local.setRun(n.ID, run) }()
-	instead := func(text string, obstacles ...spec.Problem) {
+	instead := func(text string, obstacles ...diag.Problem) {
 		d.todo = d.todo[:todo]
 		d.wait(true, text, obstacles...)
 	}
 	if run.Active != nil {
-		instead("wait for "+run.Active.Who()+" ("+string(n.ID)+")", spec.Fault(runningCode, 0, string(n.ID)+" is running", "Wait for it, or stop it."))
+		instead("wait for "+run.Active.Who()+" ("+string(n.ID)+")", diag.Error(diag.Running, 0, string(n.ID)+" is running", "Wait for it, or stop it."))
 		d.offerStop(n, &run)
 		return Running
 	}
@@ -126,7 +126,7 @@ func (d *decider) delegate(n Node, state State, reached bool, todo int) State {
 		run.Failure = fmt.Sprintf("there have been %d runs since a person last decided anything", local.Spent)
 	}
 	if run.Failure != "" && !d.retried(n) {
-		p := spec.Fault(FailedCode, 0, string(n.ID)+" failed: "+run.Failure, "specwatch status has the log's path. Mend the cause, then tick "+spec.Quote(Retry.On(n.ID).String())+".")
+		p := diag.Error(diag.RunFailed, 0, string(n.ID)+" failed: "+run.Failure, "specwatch status has the log's path. Mend the cause, then tick "+diag.Quote(Retry.On(n.ID).String())+".")
 		d.Decision.Problems = append(d.Decision.Problems, p)
 		instead("find out why " + string(n.ID) + " failed, then retry it or do it yourself")
 		return Failed

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -21,11 +22,11 @@ func (d *decider) apply(n Node, reached bool) State {
 		// A schema with no task list leaves it to a person to say that the work is done.
 		return d.signOff(n, reached, true)
 	}
-	var obstacles spec.Problems
+	var obstacles diag.Problems
 	const most = 10
 	open := d.Tasks.Open()
 	for _, task := range open[:min(len(open), most)] {
-		obstacles = append(obstacles, d.problem("open_task", d.Graph.TaskList, task.Line, "this task is open: "+spec.Quote(task.Text), "Do it and tick it, or archive with --force."))
+		obstacles = append(obstacles, d.problem(diag.OpenTask, d.Graph.TaskList, task.Line, "this task is open: "+diag.Quote(task.Text), "Do it and tick it, or archive with --force."))
 	}
 	switch {
 	case d.taskProblems.Block():
@@ -153,11 +154,11 @@ func describeEffects(effects []merge.Effect) (details []string) {
 		var lines []string
 		for _, line := range e.Going {
 			if e.Op != spec.Removed {
-				lines = append(lines, "  goes: "+spec.Shorten(strings.TrimSpace(line.Text), 200))
+				lines = append(lines, "  goes: "+diag.Shorten(strings.TrimSpace(line.Text), 200))
 			}
 		}
 		for _, line := range e.LeftOut {
-			lines = append(lines, "  left out: "+spec.Shorten(strings.TrimSpace(line.Text), 200))
+			lines = append(lines, "  left out: "+diag.Shorten(strings.TrimSpace(line.Text), 200))
 		}
 		if len(lines) > mostLines {
 			lines = append(lines[:mostLines], "  "+andMore(len(lines)-mostLines))

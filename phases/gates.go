@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -46,9 +47,9 @@ func (d *decider) look(label Label, digest Digest, since time.Time, also ...Labe
 		case b.Digest != "":
 			l.stale = append(l.stale, b.Digest)
 		case d.Inherited != nil && slices.ContainsFunc(d.Inherited(), func(t Tick) bool { return t.Digest == "" && b.is(d.Graph.spelled(t.Label)) }):
-			d.notice(fmt.Sprintf("%s was typed by hand and came through git, so it does not count. Tick the box here.", spec.Quote(label.String())))
+			d.notice(fmt.Sprintf("%s was typed by hand and came through git, so it does not count. Tick the box here.", diag.Quote(label.String())))
 		case d.Change.Files[openspec.ApprovalsFile].Modified.Before(since), d.typedEarlier(label, digest):
-			d.notice(fmt.Sprintf("%s was typed before the last edit, so it does not count. Read the new text, then tick the box.", spec.Quote(label.String())))
+			d.notice(fmt.Sprintf("%s was typed before the last edit, so it does not count. Read the new text, then tick the box.", diag.Quote(label.String())))
 		default:
 			l.Ticked = true
 			if tick := (Tick{Label: label, Digest: digest}); !slices.Contains(d.Decision.Local.Typed, tick) {
@@ -69,7 +70,7 @@ func (d *decider) look(label Label, digest Digest, since time.Time, also ...Labe
 }
 
 func clearedNotice(label Label) string {
-	return spec.Quote(label.String()) + " was ticked while an agent was running, so it has been cleared. An agent cannot approve its work; if it was you, tick it again afterwards."
+	return diag.Quote(label.String()) + " was ticked while an agent was running, so it has been cleared. An agent cannot approve its work; if it was you, tick it again afterwards."
 }
 
 // typedEarlier reports whether a hand-typed line has counted for other text,
@@ -146,8 +147,8 @@ func (d *decider) contradiction(a, b *look) bool {
 		a.Ticked, b.Ticked = a.asked, b.asked
 		return false
 	}
-	p := d.problem("contradictory_ticks", openspec.ApprovalsFile, d.lineOf(b.Label),
-		fmt.Sprintf("%s and %s are both ticked, so neither counts", spec.Quote(a.Label.String()), spec.Quote(b.Label.String())), "Untick one.")
+	p := d.problem(diag.ContradictoryTicks, openspec.ApprovalsFile, d.lineOf(b.Label),
+		fmt.Sprintf("%s and %s are both ticked, so neither counts", diag.Quote(a.Label.String()), diag.Quote(b.Label.String())), "Untick one.")
 	d.Decision.Problems = append(d.Decision.Problems, p)
 	d.wait(true, "untick one of the boxes that contradict each other", p)
 	return true
@@ -178,16 +179,16 @@ func (d *decider) leftOvers() {
 		case d.frozen() && b.Verb != Stop && !slices.ContainsFunc(d.Snapshot.Local.Ticks, func(t Tick) bool { return t.Digest == b.Digest }):
 			d.notice(clearedNotice(b.Label))
 		case b.Digest == "":
-			d.notice(fmt.Sprintf("%s is not on offer, so it does not count. %s", spec.Quote(b.Label.String()), d.whyNot(b.Label)))
+			d.notice(fmt.Sprintf("%s is not on offer, so it does not count. %s", diag.Quote(b.Label.String()), d.whyNot(b.Label)))
 		case known && (b.Verb == Approve || b.Verb == Skip) && d.State(n.ID) != Done:
-			d.void(n.ID, fmt.Sprintf("%s no longer holds. %s", spec.Quote(b.Label.String()), d.whyNot(b.Label)))
+			d.void(n.ID, fmt.Sprintf("%s no longer holds. %s", diag.Quote(b.Label.String()), d.whyNot(b.Label)))
 		}
 		d.Sheet.setAside(b)
 	}
 	for _, line := range unknown {
-		p := d.problem("unknown_tick", openspec.ApprovalsFile, line.Number,
-			spec.Quote(strings.TrimSpace(line.Text))+" is not a tick that specwatch knows, so it does nothing", "Put an x in one of the boxes that are offered.")
-		p.Level = spec.Warning
+		p := d.problem(diag.UnknownTick, openspec.ApprovalsFile, line.Number,
+			diag.Quote(strings.TrimSpace(line.Text))+" is not a tick that specwatch knows, so it does nothing", "Put an x in one of the boxes that are offered.")
+		p.Level = diag.WarningLevel
 		d.Decision.Problems = append(d.Decision.Problems, p)
 	}
 	for _, ask := range d.Request.Ticks {
@@ -198,7 +199,7 @@ func (d *decider) leftOvers() {
 		if ask.Digest != "" && slices.ContainsFunc(d.Sheet.Boxes, func(b Box) bool { return b.is(ask.Label) }) {
 			why = "It has changed since you read it. Read it again."
 		}
-		d.Refusals = append(d.Refusals, spec.Fault("not_offered", 0, "cannot "+ask.Label.String(), why))
+		d.Refusals = append(d.Refusals, diag.Error(diag.NotOffered, 0, "cannot "+ask.Label.String(), why))
 		if n, ok := d.Graph.Node(ask.Subject); ok && n.Kind == Archiving && ask.Verb == Approve {
 			d.Refusals = append(d.Refusals, d.Obstacles...)
 		} else if ok && ask.Verb == Approve {
@@ -259,7 +260,7 @@ func (d *decider) noteTicks() {
 			d.Events = append(d.Events, event)
 		case !box.Ticked && was:
 			if !slices.ContainsFunc(d.found.Boxes, func(b Box) bool { return b.Digest == box.Digest }) {
-				d.notice(spec.Quote(event.Text) + " was ticked, but the file that was saved over it is older. Tick it again; any notes are in specwatch log.")
+				d.notice(diag.Quote(event.Text) + " was ticked, but the file that was saved over it is older. Tick it again; any notes are in specwatch log.")
 			}
 			event.Verb, event.Text = Untick, "untick "+event.Text
 			d.Events = append(d.Events, event)

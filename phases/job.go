@@ -3,6 +3,7 @@ package phases
 import (
 	"fmt"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -12,7 +13,7 @@ type Job struct {
 	// Notes are a person's, from a revise box.
 	Notes string
 	// Problems are what is wrong with the last attempt.
-	Problems spec.Problems
+	Problems diag.Problems
 	// Tasks are the batch that apply is to do.
 	Tasks spec.Tasks
 	// Evidence is what the build and test commands gave.

@@ -6,12 +6,10 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
-
-// VoidedCode is the code of the problem that a voided approval leaves.
-const VoidedCode spec.Code = "approval_voided"
 
 type markKind string
 
@@ -61,35 +59,35 @@ func (d *decider) void(id ID, why string) {
 func (d *decider) compose() {
 	d.Sheet.Next = strings.Join(d.todo, "; ") + "."
 	const most = 20
-	shown := slices.DeleteFunc(slices.Clone(d.Decision.Problems), func(p spec.Problem) bool {
-		return merge.IsQuestion(p) || p.Code == "empty"
+	shown := slices.DeleteFunc(slices.Clone(d.Decision.Problems), func(p diag.Problem) bool {
+		return merge.IsQuestion(p) || p.Code == diag.Empty
 	})
 	for _, p := range shown[:min(len(shown), most)] {
 		// A line number in the sheet itself would move with each rewrite.
 		if p.File = d.Change.Local(p.File); p.File == openspec.ApprovalsFile {
 			p.File = ""
 		}
-		d.Sheet.Messages = append(d.Sheet.Messages, map[spec.Level]string{spec.Error: "Problem: ", spec.Warning: "Warning: "}[p.Level]+p.Error())
+		d.Sheet.Messages = append(d.Sheet.Messages, map[diag.Level]string{diag.ErrorLevel: "Problem: ", diag.WarningLevel: "Warning: "}[p.Level]+p.Error())
 	}
 	if len(shown) > most {
 		d.Sheet.Messages = append(d.Sheet.Messages, "There are more; specwatch validate lists them all.")
 	}
-	warn := func(code spec.Code, line int, text string) {
+	warn := func(code diag.Code, line int, text string) {
 		message, fix, _ := strings.Cut(text, ". ")
 		d.Decision.Problems = append(d.Decision.Problems,
-			spec.Caution(code, line, strings.TrimSuffix(message, "."), fix).In(d.Change.Name.Path(openspec.ApprovalsFile)))
+			diag.Warning(code, line, strings.TrimSuffix(message, "."), fix).In(d.Change.Name.Path(openspec.ApprovalsFile)))
 	}
 	for _, n := range d.Graph.Nodes {
 		if m, ok := d.marks[n.ID]; ok {
 			d.Sheet.Messages = append(d.Sheet.Messages, fmt.Sprintf("%s %s: %s", m.kind, n.ID, m.text))
 			if m.kind == voided {
-				warn(VoidedCode, d.lineOf(Approve.On(n.ID)), "the approval of "+string(n.ID)+" is void: "+m.text)
+				warn(diag.ApprovalVoided, d.lineOf(Approve.On(n.ID)), "the approval of "+string(n.ID)+" is void: "+m.text)
 			}
 		}
 	}
 	for _, text := range d.notices {
 		d.Sheet.Messages = append(d.Sheet.Messages, noticePrefix+text)
-		warn("tick_ignored", 0, text)
+		warn(diag.TickIgnored, 0, text)
 	}
 	if slices.ContainsFunc(d.Sheet.Boxes, func(b Box) bool { return b.Verb == Revise && !b.Ticked }) {
 		d.Sheet.Messages = append(d.Sheet.Messages, "Put an x in a box and save. With revise, write your notes on indented lines under it.")

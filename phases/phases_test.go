@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/phases"
 )
@@ -22,7 +23,7 @@ func (noSpecs) Domains() []merge.Domain        { return nil }
 type desk struct {
 	*testing.T
 	phases.Snapshot
-	files map[string]openspec.File
+	files map[string]disk.File
 	clock time.Time
 	last  phases.Decision
 }
@@ -31,7 +32,7 @@ const sheet = openspec.ApprovalsFile
 
 func newDesk(t *testing.T, files ...string) *desk {
 	graph := phases.GraphOf(openspec.BuiltIn())
-	d := &desk{T: t, files: map[string]openspec.File{}, clock: time.Unix(1e9, 0)}
+	d := &desk{T: t, files: map[string]disk.File{}, clock: time.Unix(1e9, 0)}
 	d.Snapshot = phases.Snapshot{Graph: graph, Gates: graph.DefaultGates(), Specs: noSpecs{}, Local: phases.Local{Live: true}}
 	for pair := range slices.Chunk(files, 2) {
 		d.save(pair[0], pair[1])
@@ -41,7 +42,7 @@ func newDesk(t *testing.T, files ...string) *desk {
 
 func (d *desk) save(file, text string) *desk {
 	d.clock, d.Edited = d.clock.Add(time.Second), true
-	d.files[file] = openspec.File{Data: []byte(text), Modified: d.clock}
+	d.files[file] = disk.File{Data: []byte(text), Modified: d.clock}
 	return d
 }
 
@@ -227,12 +228,12 @@ func FuzzSheet(f *testing.F) {
 	f.Add("# x\n\nNext: a.\n\n>> Voided design: b\n- [x] approve proposal <!-- 3f9a1c2e4b5d --> ok\n- [X] revise design: c\n  d\n\n```\n- [x] omitted=keep\n")
 	f.Add("- [x] fast forward\r\n<!--\r\n- [x] skip specs\r\n-->\r\n- [x] approve x\r\n  note")
 	f.Fuzz(func(t *testing.T, text string) {
-		files := map[string]openspec.File{"proposal.md": {Data: []byte("Why.")}, "design.md": {Data: []byte("How.")}}
+		files := map[string]disk.File{"proposal.md": {Data: []byte("Why.")}, "design.md": {Data: []byte("How.")}}
 		graph := phases.GraphOf(openspec.BuiltIn())
 		s := phases.Snapshot{Graph: graph, Gates: graph.DefaultGates(), Specs: noSpecs{}}
 		var sheets []string
 		for next := text; len(sheets) < 5; sheets = append(sheets, next) {
-			files[sheet] = openspec.File{Data: []byte(next)}
+			files[sheet] = disk.File{Data: []byte(next)}
 			s.Change = openspec.ChangeOf("x", files)
 			decision := phases.Decide(s)
 			if decision.Archive || decision.State(phases.Proposal) == phases.Done && !strings.ContainsAny(text, "xX") {

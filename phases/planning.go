@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 func (d *decider) explore(n Node, _ bool) State {
@@ -43,11 +43,11 @@ func (d *decider) plan(n Node, reached bool) State {
 	return Ready
 }
 
-func (d *decider) missing(n Node, fix string) spec.Problem {
+func (d *decider) missing(n Node, fix string) diag.Problem {
 	if a := d.artifacts[n.ID]; a.exists() {
-		return d.problem("empty", a.files[0], 1, "the file has no content yet", fix)
+		return d.problem(diag.Empty, a.files[0], 1, "the file has no content yet", fix)
 	}
-	return d.problem("missing", n.Output(), 0, "the file is missing", fix)
+	return d.problem(diag.Missing, n.Output(), 0, "the file is missing", fix)
 }
 
 func skipDigest(n Node) Digest { return DigestOf(string(Skip), string(n.ID)) }
@@ -110,7 +110,7 @@ func (d *decider) gate(n Node, reached bool) State {
 	case torn:
 		return Review
 	case revise.Ticked:
-		d.wait(reached, "revise "+a.name+" as the notes ask", d.problem("revision_requested", openspec.ApprovalsFile, d.lineOf(revise.Label),
+		d.wait(reached, "revise "+a.name+" as the notes ask", d.problem(diag.RevisionRequested, openspec.ApprovalsFile, d.lineOf(revise.Label),
 			"a revision of "+a.name+" has been asked for", "Edit it, or approve it as it is."))
 		return Ready
 	case !a.valid():
@@ -125,9 +125,9 @@ func (d *decider) gate(n Node, reached bool) State {
 	return Done
 }
 
-func (d *decider) unapproved(id ID) spec.Problem {
-	return d.problem("not_approved", openspec.ApprovalsFile, d.lineOf(Approve.On(id)), string(id)+" is not approved",
-		"Tick "+spec.Quote(Approve.On(id).String())+", or archive with --yes.")
+func (d *decider) unapproved(id ID) diag.Problem {
+	return d.problem(diag.NotApproved, openspec.ApprovalsFile, d.lineOf(Approve.On(id)), string(id)+" is not approved",
+		"Tick "+diag.Quote(Approve.On(id).String())+", or archive with --yes.")
 }
 
 // revision reads a phase's revise box. A request stays ticked, with its notes,
@@ -139,7 +139,7 @@ func (d *decider) revision(n Node, a artifact) look {
 	for _, digest := range revise.stale {
 		_, open := d.Snapshot.Local.tick(label, digest)
 		if !open && !slices.Contains(local.Used, digest) {
-			d.notice(spec.Quote(label.String()) + " was ticked for an earlier text of " + a.name + ". Tick it again if it still holds.")
+			d.notice(diag.Quote(label.String()) + " was ticked for an earlier text of " + a.name + ". Tick it again if it still holds.")
 			continue
 		}
 		if open {

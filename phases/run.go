@@ -3,8 +3,6 @@ package phases
 import (
 	"cmp"
 	"time"
-
-	"specwatch/openspec/spec"
 )
 
 // Limits that keep a change from spending without end.
@@ -114,9 +112,6 @@ func (l Local) Busy(except ID) bool {
 	}
 	return false
 }
-
-// FailedCode is the code of the problem that a failed run leaves.
-const FailedCode spec.Code = "run_failed"
 
 // Who names the child.
 func (a Active) Who() string { return cmp.Or(a.By, "the commands") }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -24,18 +25,18 @@ func (d *decider) unchecked(n Node) bool {
 
 // findings are what the verification has found wrong with the work. pending
 // is set while it has yet to run, or to run again.
-func (d *decider) findings(n Node) (faults spec.Problems, pending bool) {
+func (d *decider) findings(n Node) (faults diag.Problems, pending bool) {
 	local := &d.Decision.Local
 	if d.Commands != "" && !d.unchecked(n) {
 		if d.evidence = local.Checks.Evidence; local.Checks.Failure != "" {
-			return spec.Problems{spec.Fault("command_failed", 0, local.Checks.Failure, "specwatch status has the log's path.")}, false
+			return diag.Problems{diag.Error(diag.CommandFailed, 0, local.Checks.Failure, "specwatch status has the log's path.")}, false
 		}
 	}
 	report, reported := d.Change.Files[openspec.VerifyReportFile]
 	if reported {
 		faults = spec.CheckReport(report.Text()).In(d.Change.Name.Path(openspec.VerifyReportFile))
 	}
-	unreadable := slices.ContainsFunc(faults, func(p spec.Problem) bool { return p.Code == "no_verdict" || p.Code == "verdicts_disagree" })
+	unreadable := slices.ContainsFunc(faults, func(p diag.Problem) bool { return p.Code == diag.NoVerdict || p.Code == diag.VerdictsDisagree })
 	if unreadable {
 		d.faults[n.ID] = faults
 	}
@@ -53,14 +54,14 @@ func (d *decider) repairing(apply Node) bool {
 		return false
 	}
 	d.faults[apply.ID] = faults
-	return len(faults) > 0 && d.delegates(apply) && d.Decision.Local.Repairs < mostRepairs && (d.delegates(verify) || faults[0].Code == "command_failed")
+	return len(faults) > 0 && d.delegates(apply) && d.Decision.Local.Repairs < mostRepairs && (d.delegates(verify) || faults[0].Code == diag.CommandFailed)
 }
 
 func (d *decider) verify(n Node, reached bool) State {
 	local := &d.Decision.Local
 	faults, pending := d.findings(n)
 	_, reported := d.Change.Files[openspec.VerifyReportFile]
-	rerunnable := d.delegates(n) || len(faults) > 0 && faults[0].Code == "command_failed"
+	rerunnable := d.delegates(n) || len(faults) > 0 && faults[0].Code == diag.CommandFailed
 	if reached && !pending && len(faults) > 0 && rerunnable && !d.Untrusted && !d.Request.Force && d.retried(n) {
 		local.Repairs, local.Checks, local.Reverify = 0, nil, d.delegates(n)
 		faults, pending = d.findings(n)
@@ -69,10 +70,10 @@ func (d *decider) verify(n Node, reached bool) State {
 	switch {
 	case d.Untrusted:
 		state, todo = Blocked, "run specwatch trust, so that the build and test commands can run"
-		faults = append(faults, spec.Fault(UntrustedCode, 0, "the build and test commands have not been trusted on this machine", "Run specwatch trust.").In(openspec.ConfigFile))
+		faults = append(faults, diag.Error(diag.Untrusted, 0, "the build and test commands have not been trusted on this machine", "Run specwatch trust.").In(openspec.ConfigFile))
 	case pending:
 		state, todo = Ready, "verify"
-		faults = append(faults, spec.Fault(unverifiedCode, 0, "the verification has not run yet", "Wait for it, or archive with --force."))
+		faults = append(faults, diag.Error(diag.Unverified, 0, "the verification has not run yet", "Wait for it, or archive with --force."))
 	}
 	switch {
 	case len(faults) > 0 && d.Request.Force:
@@ -99,16 +100,7 @@ func (d *decider) verify(n Node, reached bool) State {
 	return d.signOff(n, reached, slices.Contains(d.Gates, n.ID))
 }
 
-// UntrustedCode is the code for a setting that awaits specwatch trust.
-const UntrustedCode spec.Code = "untrusted"
-
-// The codes of the obstacles that time alone may lift.
-const (
-	unverifiedCode spec.Code = "unverified"
-	runningCode    spec.Code = "running"
-)
-
 // OnlyWaiting reports whether all the obstacles are runs that have yet to start or to end.
-func OnlyWaiting(obstacles spec.Problems) bool {
-	return !slices.ContainsFunc(obstacles, func(p spec.Problem) bool { return p.Code != unverifiedCode && p.Code != runningCode })
+func OnlyWaiting(obstacles diag.Problems) bool {
+	return !slices.ContainsFunc(obstacles, func(p diag.Problem) bool { return p.Code != diag.Unverified && p.Code != diag.Running })
 }

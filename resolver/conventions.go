@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
 
@@ -40,7 +40,7 @@ func (p Places) conventions(foreign foreignRegistry) []Convention {
 	}
 	var files []string
 	for _, dir := range []string{".", ".github"} {
-		entries, _ := disk.List(filepath.Join(p.Root, dir)) // there may be no .github
+		entries, _ := wholeDisk.List(filepath.Join(p.Root, dir)) // there may be no .github
 		for _, e := range entries {
 			if file := path.Join(dir, e.Name()); conventionNotes(file) != "" {
 				files = append(files, file)
@@ -55,7 +55,7 @@ func (p Places) conventions(foreign foreignRegistry) []Convention {
 			continue
 		}
 		const most = 20
-		index, _ := disk.Read(filepath.Join(p.Root, file), openspec.MaxParsed) // then it points to nothing
+		index, _ := wholeDisk.Read(filepath.Join(p.Root, file), disk.MaxParsed) // then it points to nothing
 		for _, target := range reference().FindAllString(index.Text(), -1) {
 			if target = path.Clean(strings.TrimPrefix(target, "/")); len(found) < most && path.Base(target) != skillFile && target != RegistryFile {
 				add(target, "Referenced by "+file)

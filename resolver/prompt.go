@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -49,7 +51,7 @@ func (r Resolution) String() string {
 
 // Brief is what one run of a phase is about.
 type Brief struct {
-	Project openspec.Disk
+	Project disk.Disk
 	// Prefix goes before the paths of the tree, where that is not in the project's root.
 	Prefix string
 	Config openspec.Config
@@ -110,7 +112,7 @@ func fenced(text string) string {
 func (b Brief) guidance() (instructions, template string, err error) {
 	node := b.Job.Node
 	read := func(file string) string {
-		f, readErr := b.Project.Read(file, openspec.MaxParsed)
+		f, readErr := b.Project.Read(file, disk.MaxParsed)
 		err = cmp.Or(err, readErr)
 		return spec.Normalize(f.Text())
 	}
@@ -186,7 +188,7 @@ func (b Brief) query() Query {
 			name(b.Change.Files[file].Text())
 		}
 	}
-	about := cmp.Or(spec.Parse(b.Change.Files[openspec.ProposalFile].Text()).Summary(), spec.Shorten(b.Change.Files[openspec.IdeaFile].Text(), 500))
+	about := cmp.Or(spec.Parse(b.Change.Files[openspec.ProposalFile].Text()).Summary(), diag.Shorten(b.Change.Files[openspec.IdeaFile].Text(), 500))
 	switch node := b.Job.Node; {
 	case node.Kind == phases.Verifying:
 		lines = []string{"Run tests", "Review the code"}

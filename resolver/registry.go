@@ -15,7 +15,8 @@ import (
 	"github.com/spf13/afero"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Scope is whose skill it is.
@@ -44,7 +45,7 @@ const skillFile = "SKILL.md"
 type Places struct{ Root, Home string }
 
 // disk follows links wherever they lead, since skills are often shared that way.
-var disk = openspec.Disk{Fs: afero.NewOsFs()}
+var wholeDisk = disk.Disk{Fs: afero.NewOsFs()}
 
 func (p Places) of(scope Scope) string {
 	if scope == UserScope {
@@ -67,7 +68,7 @@ func (p Places) shown(file string) string {
 type Registry struct {
 	Skills      []*Skill      `json:"skills"`
 	Conventions []Convention  `json:"conventions"`
-	Problems    spec.Problems `json:"problems"`
+	Problems    diag.Problems `json:"problems"`
 
 	places Places
 	stack  func() Stack
@@ -86,7 +87,7 @@ func (p Places) candidates() []candidate {
 	for _, scope := range []Scope{ProjectScope, UserScope} {
 		for _, folder := range Folders[scope] {
 			dir := filepath.Join(p.of(scope), folder)
-			entries, _ := disk.List(dir) // most of these folders are not there
+			entries, _ := wholeDisk.List(dir) // most of these folders are not there
 			for _, e := range entries {
 				if !e.Type().IsRegular() && !workflowSkill(e.Name()) {
 					found = append(found, candidate{filepath.Join(dir, e.Name(), skillFile), scope})
@@ -105,13 +106,13 @@ func workflowSkill(name string) bool {
 
 // HasSkills is a quick look for any skill at all.
 func (p Places) HasSkills() bool {
-	return slices.ContainsFunc(p.candidates(), func(c candidate) bool { return disk.Exists(c.file) }) || len(p.readForeign().rows) > 0
+	return slices.ContainsFunc(p.candidates(), func(c candidate) bool { return wholeDisk.Exists(c.file) }) || len(p.readForeign().rows) > 0
 }
 
 // Discover reads the skills and conventions. A skill that cannot be read is a
 // problem, and the others still load.
 func (p Places) Discover() *Registry {
-	r := &Registry{Skills: []*Skill{}, Problems: spec.Problems{}, places: p, stack: sync.OnceValue(func() Stack { return DetectStack(p.Root) })}
+	r := &Registry{Skills: []*Skill{}, Problems: diag.Problems{}, places: p, stack: sync.OnceValue(func() Stack { return DetectStack(p.Root) })}
 	foreign := p.readForeign()
 	candidates := p.candidates()
 	for _, row := range foreign.rows {
@@ -135,20 +136,20 @@ func (p Places) Discover() *Registry {
 
 type loaded struct {
 	skill    *Skill
-	problems spec.Problems
+	problems diag.Problems
 }
 
 func (p Places) load(c candidate) loaded {
-	f, err := disk.Read(c.file, openspec.MaxParsed)
+	f, err := wholeDisk.Read(c.file, disk.MaxParsed)
 	if f.Data == nil && err == nil {
 		return loaded{}
 	}
 	skill, problems := parseSkill(filepath.Base(filepath.Dir(c.file)), f.Text())
 	if err != nil {
-		problems = spec.Problems{openspec.Unreadable(c.file, err)}
+		problems = diag.Problems{disk.Unreadable(c.file, err)}
 	}
 	for i := range problems {
-		problems[i].Level, problems[i].File = spec.Warning, p.shown(c.file)
+		problems[i].Level, problems[i].File = diag.WarningLevel, p.shown(c.file)
 		problems[i].Message = "this skill is left out: " + problems[i].Message
 	}
 	if problems != nil {

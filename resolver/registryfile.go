@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/openspec"
+	"specwatch/openspec/disk"
 )
 
 // RegistryFile is where Agent Teams Lite's agents look for the registry.
@@ -48,8 +48,8 @@ func bullets(items []string) string {
 
 // Save writes the registry file, and reports whether it changed. It leaves
 // alone one that someone else wrote, and makes none where there is nothing to list.
-func (r *Registry) Save(project openspec.Disk) (bool, error) {
-	old, err := project.Read(RegistryFile, openspec.MaxAttachment)
+func (r *Registry) Save(project disk.Disk) (bool, error) {
+	old, err := project.Read(RegistryFile, disk.MaxAttachment)
 	text := []byte(r.String())
 	if err != nil || r.foreign || bytes.Equal(old.Data, text) || old.Data == nil && len(r.Skills)+len(r.Conventions) == 0 {
 		return false, err
@@ -77,7 +77,7 @@ type foreignRegistry struct {
 type foreignRow struct{ name, trigger, file, shown string }
 
 func (p Places) readForeign() foreignRegistry {
-	f, _ := disk.Read(filepath.Join(p.Root, RegistryFile), openspec.MaxAttachment) // Save reports one that cannot be read
+	f, _ := wholeDisk.Read(filepath.Join(p.Root, RegistryFile), disk.MaxAttachment) // Save reports one that cannot be read
 	if f.Data == nil || strings.Contains(f.Text(), signature) {
 		return foreignRegistry{}
 	}

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -53,16 +52,15 @@ func triggerIn(description string) string {
 	return description
 }
 
-func parseSkill(folder, text string) (*Skill, spec.Problems) {
+func parseSkill(folder, text string) (*Skill, diag.Problems) {
 	front, body := spec.CutFrontMatter(strings.TrimLeft(text, "\r\n"))
 	if front == "" {
-		return nil, spec.Problems{spec.Fault("bad_skill", 1, "it has no front matter, or that is never closed", "Start it with name and description, between two lines of ---.")}
+		return nil, diag.Problems{diag.Error(diag.BadSkill, 1, "it has no front matter, or that is never closed", "Start it with name and description, between two lines of ---.")}
 	}
-	var document ast.Node
-	if problems := openspec.ReadYAML(quoteLooseValues(front), &document); problems != nil {
+	root, problems := openspec.ParseYAML(quoteLooseValues(front))
+	if problems != nil {
 		return nil, problems
 	}
-	root := openspec.NodeOf(document)
 	s := &Skill{Name: squeeze(cmp.Or(root.At("name").Text(), folder)), Trigger: triggerIn(squeeze(root.At("description").Text())), body: body}
 	for _, section := range []openspec.Node{root, root.At("metadata")} {
 		for _, key := range []string{"globs", "paths", "applyTo"} {

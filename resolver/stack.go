@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
 
@@ -47,10 +48,10 @@ var packageName = spec.Pattern(`@?[a-z][\w/-]*`)
 // DetectStack reads the manifests at a project's root.
 func DetectStack(root string) Stack {
 	s := Stack{packages: map[string]bool{}}
-	entries, _ := disk.List(root) // a root that cannot be read has no stack
-	has := func(file string) bool { return disk.Exists(filepath.Join(root, file)) }
+	entries, _ := wholeDisk.List(root) // a root that cannot be read has no stack
+	has := func(file string) bool { return wholeDisk.Exists(filepath.Join(root, file)) }
 	read := func(file string) string {
-		f, _ := disk.Read(filepath.Join(root, file), openspec.MaxParsed)
+		f, _ := wholeDisk.Read(filepath.Join(root, file), disk.MaxParsed)
 		return f.Text()
 	}
 	for _, m := range manifests {
@@ -141,6 +142,6 @@ var importLine = spec.Pattern(`(?m)^\s*(?:import|from|use|using|require|alias|\}
 // importsOf gives the lines by which a source file names what it uses.
 func importsOf(file string) string {
 	const largest, head = 1 << 20, 4 << 10
-	f, _ := disk.Read(file, largest) // a file that is still to be written has none
+	f, _ := wholeDisk.Read(file, largest) // a file that is still to be written has none
 	return strings.Join(importLine().FindAllString(string(f.Data[:min(len(f.Data), head)]), -1), "\n")
 }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // app is what the commands share.
@@ -135,9 +135,9 @@ func encode[T any](a *app, document T) {
 	_ = encoder.Encode(document) // a closed pipe is the reader's choice
 }
 
-func (a *app) fail(problems spec.Problems) {
+func (a *app) fail(problems diag.Problems) {
 	if a.json {
-		encode(a, map[string]spec.Problems{"status": problems})
+		encode(a, map[string]diag.Problems{"status": problems})
 		return
 	}
 	a.out.Flush()
@@ -158,7 +158,7 @@ func (a *app) ask(prompt string) string {
 	return strings.TrimSpace(answer)
 }
 
-var errDeclined = spec.Fault("declined", 0, "nothing was changed", "")
+var errDeclined = diag.Error(diag.Declined, 0, "nothing was changed", "")
 
 func (a *app) confirm(question string) error {
 	if answer := strings.ToLower(a.ask(question + " [y/N] ")); answer != "y" && answer != "yes" {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -69,7 +69,7 @@ func (p *printer) preview(preview project.Preview) {
 
 func (p *printer) obstacles(preview project.Preview) {
 	for _, obstacle := range preview.Obstacles {
-		if !slices.ContainsFunc(preview.Problems, func(shown spec.Problem) bool { return shown.Error() == obstacle.Error() }) {
+		if !slices.ContainsFunc(preview.Problems, func(shown diag.Problem) bool { return shown.Error() == obstacle.Error() }) {
 			p.text(attention, "waits for: ")
 			p.line(plain, obstacle.Error())
 		}

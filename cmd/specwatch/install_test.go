@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -84,8 +85,13 @@ func TestInstallingARelease(t *testing.T) {
 	}
 	dpkg := tool(t, "dpkg")
 	w, checkout := installer(t)
-	w.env = append(w.env, "TARGETS=linux/"+runtime.GOARCH)
-	w.run(filepath.Join(checkout, ".ci/release"), "1.2.3", "../dist")
+	// The release is built for this machine alone, and outside the checkout.
+	config, err := os.ReadFile(filepath.Join(checkout, ".goreleaser.yaml"))
+	w.must(err)
+	config = regexp.MustCompile(`targets: .*`).ReplaceAll(config, []byte("targets: [linux_"+runtime.GOARCH+"]"))
+	w.put("../release.yaml", strings.ReplaceAll(string(config), ".packaging", w.path("../extras"))+"dist: "+w.path("../dist")+"\n")
+	w.env = append(w.env, "VERSION=1.2.3")
+	w.run("sh", "-c", `cd "$1" && "$2" release --snapshot --config "$3"`, "sh", checkout, tool(t, "goreleaser"), w.path("../release.yaml"))
 	w.run("sh", "-c", "cd ../dist && sha256sum -c SHA256SUMS")
 
 	w.run("sh", filepath.Join(checkout, "install.sh"), "--from", "../dist/specwatch_1.2.3_linux_"+runtime.GOARCH+".tar.gz", "--prefix", "../archive")

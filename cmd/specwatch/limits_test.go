@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"specwatch/openspec"
+	"specwatch/openspec/disk"
 )
 
 // capped runs specwatch with 5 seconds of CPU and 400 MB, and needs it to end by itself.
@@ -74,7 +74,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 		make    func(w *workspace, file string)
 		problem string
 	}{
-		"a byte over": {func(w *workspace, file string) { w.sparse(file, openspec.MaxParsed+1) }, "limit of 4 MiB"},
+		"a byte over": {func(w *workspace, file string) { w.sparse(file, disk.MaxParsed+1) }, "limit of 4 MiB"},
 		"vast":        {func(w *workspace, file string) { w.sparse(file, vast) }, `limit of \d+ MiB`},
 		"pipe":        {func(w *workspace, file string) { w.run("mkfifo", file) }, "pipe"},
 		"link to a device": {func(w *workspace, file string) {
@@ -108,8 +108,8 @@ func TestChangesPastALimitAreRefused(t *testing.T) {
 		make    func(*workspace)
 		problem string
 	}{
-		"attachment": {func(w *workspace) { w.sparse(limited+"film.mp4", openspec.MaxAttachment+1) }, "film.mp4.*limit of 32 MiB"},
-		"folders":    {func(w *workspace) { w.put(limited+strings.Repeat("d/", openspec.MaxDepth+1)+"x.md", "Deep.") }, "more than 16 deep"},
+		"attachment": {func(w *workspace) { w.sparse(limited+"film.mp4", disk.MaxAttachment+1) }, "film.mp4.*limit of 32 MiB"},
+		"folders":    {func(w *workspace) { w.put(limited+strings.Repeat("d/", disk.MaxDepth+1)+"x.md", "Deep.") }, "more than 16 deep"},
 		"link out": {func(w *workspace) {
 			w.put("../secret.md", "Secret.")
 			w.must(os.Symlink("../../../../secret.md", w.path(limited+"design.md")))
@@ -205,10 +205,10 @@ func TestTheDaemonPollsOnceItsWatchesRunOut(t *testing.T) {
 
 func TestAChangeAtEachLimitIsArchived(t *testing.T) {
 	w := newLimited(t)
-	w.put(limited+"design.md", strings.Repeat(strings.Repeat("word ", 12)+"end\n", openspec.MaxParsed/64))
+	w.put(limited+"design.md", strings.Repeat(strings.Repeat("word ", 12)+"end\n", disk.MaxParsed/64))
 	w.put("openspec/config.yaml", "context: |\n"+strings.Repeat("  "+strings.Repeat("word ", 100)+"\n", 8000))
-	w.sparse(limited+"film.mp4", openspec.MaxAttachment)
-	w.put(limited+strings.Repeat("d/", openspec.MaxDepth)+"x.md", "Deep.")
+	w.sparse(limited+"film.mp4", disk.MaxAttachment)
+	w.put(limited+strings.Repeat("d/", disk.MaxDepth)+"x.md", "Deep.")
 	if out, ok := w.capped("archive", "x", "--yes"); !ok {
 		t.Error(out)
 	}

@@ -9,9 +9,9 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"specwatch/openspec/diag"
 
-	"specwatch/openspec/spec"
+	"github.com/spf13/cobra"
 )
 
 // Exit statuses.
@@ -22,10 +22,20 @@ const (
 )
 
 func main() {
-	// Most commands are over before a collection would pay. The daemon sets its own pace.
-	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(160 << 20) // past this, it collects sooner
 	os.Exit(execute(os.Args[1:]))
+}
+
+// paceCollector is the one place that tunes the garbage collector.
+func paceCollector(command string) {
+	switch command {
+	case "watch", "run":
+		debug.SetGCPercent(50) // the daemon runs for months, so memory counts for more than time
+	case "ui", "mcp":
+		debug.SetGCPercent(200)
+	default:
+		debug.SetGCPercent(800) // most commands are over before a collection would pay
+	}
+	debug.SetMemoryLimit(160 << 20) // past this, it collects sooner
 }
 
 // errReported ends a command that has printed its own result, with exit status 1.
@@ -48,10 +58,10 @@ func execute(args []string) int {
 	}
 	if _, wrong := errors.AsType[usageError](err); wrong || !a.started {
 		a.json = a.json || slices.Contains(args, "--json")
-		a.fail(spec.Problems{spec.Fault("usage", 0, err.Error(), fmt.Sprintf("Run %s --help.", cmd.CommandPath()))})
+		a.fail(diag.Problems{diag.Error(diag.Usage, 0, err.Error(), fmt.Sprintf("Run %s --help.", cmd.CommandPath()))})
 		return exitUsage
 	}
-	a.fail(spec.ProblemsOf(err))
+	a.fail(diag.ProblemsOf(err))
 	return exitRefused
 }
 
@@ -66,6 +76,7 @@ func (a *app) root() *cobra.Command {
 		Version: version(),
 
 		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { paceCollector(cmd.Name()) },
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work on the project at or above `DIR`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 type style uint8
@@ -85,9 +85,9 @@ func (p *printer) table(rows [][]string) {
 	}
 }
 
-func (p *printer) problems(indent string, problems spec.Problems) {
+func (p *printer) problems(indent string, problems diag.Problems) {
 	for _, problem := range problems {
-		p.text(map[spec.Level]style{spec.Error: bad, spec.Warning: attention}[problem.Level], indent, string(problem.Level), ": ")
+		p.text(map[diag.Level]style{diag.ErrorLevel: bad, diag.WarningLevel: attention}[problem.Level], indent, string(problem.Level), ": ")
 		p.line(plain, problem.Error())
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"specwatch/daemon/project"
 	"specwatch/daemon/store"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 type projectList struct {
@@ -93,7 +93,7 @@ func (a *app) remove() *cobra.Command {
 				r.Root = p.Root
 			}
 			if r.Changed, err = user.Register(r.Root, false); err == nil && !r.Changed {
-				err = spec.Fault("unknown_item", 0, r.Root+" is not registered", "specwatch projects lists those that are.")
+				err = diag.Error(diag.UnknownItem, 0, r.Root+" is not registered", "specwatch projects lists those that are.")
 			}
 			return r, err
 		}, func(r registration) { a.out.line(plain, r.Root, " is no longer registered.") }),

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/resolver"
 )
 
@@ -39,7 +39,7 @@ func (a *app) anywhere(command func(*project.Project) runner) runner {
 func (p *printer) registry(r *resolver.Registry) {
 	var rows [][]string
 	for _, s := range r.Skills {
-		rows = append(rows, []string{s.Name, count(len(s.Rules()), "rule"), count(resolver.Tokens(s.Rules()...), "token"), s.Path, spec.Shorten(s.Trigger, 50)})
+		rows = append(rows, []string{s.Name, count(len(s.Rules()), "rule"), count(resolver.Tokens(s.Rules()...), "token"), s.Path, diag.Shorten(s.Trigger, 50)})
 	}
 	if p.table(rows); len(rows) == 0 {
 		p.line(plain, noSkills)

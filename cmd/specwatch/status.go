@@ -13,7 +13,7 @@ import (
 	"specwatch/daemon"
 	"specwatch/daemon/project"
 	"specwatch/daemon/store"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -71,7 +71,7 @@ func (p *printer) overview(o project.Overview) {
 	for _, c := range o.Changes {
 		p.line(plain)
 		own := *c
-		own.Problems = slices.DeleteFunc(slices.Clone(c.Problems), func(problem spec.Problem) bool { return slices.Contains(o.Problems, problem) })
+		own.Problems = slices.DeleteFunc(slices.Clone(c.Problems), func(problem diag.Problem) bool { return slices.Contains(o.Problems, problem) })
 		p.summary(&own, 3)
 	}
 	if len(o.Changes) == 0 {

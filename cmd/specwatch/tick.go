@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -52,7 +52,7 @@ func offered(p *project.Project, change string, verb phases.Verb) (names []strin
 		}
 	}
 	if names == nil {
-		err = spec.Fault("not_offered", 0, "there is nothing to "+string(verb), "Next: "+status.Next)
+		err = diag.Error(diag.NotOffered, 0, "there is nothing to "+string(verb), "Next: "+status.Next)
 	}
 	return names, err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 type trusted struct {
@@ -37,7 +37,7 @@ func (a *app) trust() *cobra.Command {
 			case a.interactive():
 				err = a.confirm("Allow these, with your rights, in " + p.Root + "?")
 			default:
-				err = spec.Fault("not_confirmed", 0, "there is no terminal to ask in", "Read the settings, then run specwatch trust --yes.")
+				err = diag.Error(diag.NotConfirmed, 0, "there is no terminal to ask in", "Read the settings, then run specwatch trust --yes.")
 			}
 			if err == nil {
 				err = p.Trust(all)

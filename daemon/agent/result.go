@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -74,7 +75,7 @@ func ParseResult(message string) Result {
 		r.Risks = ""
 	}
 	for _, field := range []*Words{&r.Summary, &r.Risks} {
-		*field = Words(spec.Shorten(strings.Join(strings.Fields(string(*field)), " "), 600))
+		*field = Words(diag.Shorten(strings.Join(strings.Fields(string(*field)), " "), 600))
 	}
 	return r
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"specwatch/daemon/project"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -19,7 +19,7 @@ func few(lines []string, most int) string {
 	return strings.Join(lines, "\n")
 }
 
-func findings(problems spec.Problems) string {
+func findings(problems diag.Problems) string {
 	var lines []string
 	for _, p := range problems {
 		// The usual remedy for a question is one that only a person has.
@@ -45,7 +45,7 @@ func describe(s *project.Status) string {
 	if text += "\nNext: " + s.Next; s.Waiting() {
 		text += "\nThe person's boxes are in " + s.Approvals
 	}
-	if slices.ContainsFunc(s.Problems, func(p spec.Problem) bool { return p.Code == phases.UntrustedCode }) {
+	if slices.ContainsFunc(s.Problems, func(p diag.Problem) bool { return p.Code == diag.Untrusted }) {
 		text += "\nOnly the person may run specwatch trust. Ask them to."
 	}
 	return strings.TrimSpace(text + "\n" + findings(s.Problems))

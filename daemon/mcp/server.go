@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // Opener finds the project. It is asked on each call, so the server can start before there is one.
@@ -71,7 +71,7 @@ func add[In any](s server, name string, a access, description string, tool func(
 				}
 			}
 			if err != nil {
-				text = findings(spec.ProblemsOf(err))
+				text = findings(diag.ProblemsOf(err))
 			}
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: err != nil}, nil, nil
 		})

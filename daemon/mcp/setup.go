@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
 
@@ -54,8 +56,8 @@ func SetUp(root string, tools ...Tool) (written []string, err error) {
 		if err == nil {
 			err = tree.Swap(file, old, data)
 		}
-		if errors.Is(err, openspec.ErrChanged) {
-			err = spec.Fault("changed", 0, err.Error(), "Run this again.").In(file)
+		if errors.Is(err, disk.ErrChanged) {
+			err = diag.Error(diag.Changed, 0, err.Error(), "Run this again.").In(file)
 		}
 		if err != nil {
 			return written, err
@@ -70,25 +72,25 @@ func (e edit) file(tree *openspec.Tree) string {
 }
 
 func (e edit) plan(tree *openspec.Tree, file string) (old, data []byte, err error) {
-	f, err := tree.Read(file, openspec.MaxParsed)
+	f, err := tree.Read(file, disk.MaxParsed)
 	if err != nil {
 		return nil, nil, err
 	}
 	text := f.Text()
-	if spec.Misencoded(text) != nil || !bytes.Equal(spec.Encode(text, f.Data), f.Data) {
+	if spec.Misencoded(text) != nil || !bytes.Equal(disk.Encode(text, f.Data), f.Data) {
 		return nil, nil, unusable(0, "this is not text in UTF-8, or in UTF-16 with a byte order mark").In(file)
 	}
 	if f.Data == nil && e.hides != "" && tree.Exists(e.hides) {
 		text = "@" + e.hides + "\n"
 	}
 	if text, err = e.rewrite(text); err != nil {
-		return nil, nil, spec.ProblemsOf(err)[0].In(file)
+		return nil, nil, diag.ProblemsOf(err)[0].In(file)
 	}
-	return f.Data, spec.Encode(text, f.Data), nil
+	return f.Data, disk.Encode(text, f.Data), nil
 }
 
-func unusable(line int, message string) spec.Problem {
-	return spec.Fault("tool_config", line, message, "Mend the file and run this again; nothing was written.")
+func unusable(line int, message string) diag.Problem {
+	return diag.Error(diag.ToolConfig, line, message, "Mend the file and run this again; nothing was written.")
 }
 
 // all applies rewrites in turn.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"specwatch/openspec/diag"
 
-	"specwatch/openspec/spec"
+	"github.com/tailscale/hujson"
 )
 
 // withJSON adds the members and elements of wanted that a file lacks. It only
@@ -101,7 +101,7 @@ func addFirst(text, name string, have, want hujson.Value) (string, error) {
 			} else if key(m) == "specwatch" {
 				continue // a server of our name is as its owner wants it
 			}
-			if more, err := addFirst(text, spec.Quote(key(m)), *value, m.Value); err != nil || more != text {
+			if more, err := addFirst(text, diag.Quote(key(m)), *value, m.Value); err != nil || more != text {
 				return more, err
 			}
 		}

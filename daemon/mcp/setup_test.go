@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // rewrites checks what each text becomes, or the start of its error, and that a second pass changes nothing.
@@ -22,7 +22,7 @@ func rewrites(t *testing.T, r rewrite, cases [][2]string) {
 	}
 }
 
-func placed(err error) string { return spec.ProblemsOf(err)[0].In("f").Error() }
+func placed(err error) string { return diag.ProblemsOf(err)[0].In("f").Error() }
 
 func TestJSONKeepsItsLayout(t *testing.T) {
 	rewrites(t, withJSON(`{"deny": ["x"]}`), [][2]string{
@@ -79,7 +79,7 @@ func TestTOMLTable(t *testing.T) {
 		{block("[s.w]\nk = 0\n") + "[t]\n", ours + "[t]\n"},
 		{"s = { a = 1 }\n", "! f:1: s is an inline table"},
 		{"a = 1\nb = \"open\n", "! f:2: this is not valid TOML"},
-		{"a = [\n1,\n", "! f:1: this is not valid TOML"},
+		{"a = [\n1,\n", "! f:2: this is not valid TOML"},
 		{"[a\n", "! f:1: this is not valid TOML"},
 		{"a = 1\nwords\n", "! f:2: this is not valid TOML"},
 	}

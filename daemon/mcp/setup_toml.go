@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
-	"specwatch/openspec/spec"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // withTable keeps a TOML table in a marked block. Once its owner has defined
@@ -43,58 +45,34 @@ type tomlKey struct {
 	assigned bool
 }
 
-const (
-	tomlString = `"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
-	tomlName   = `[ \t]*(?:[\w-]+|` + tomlString + `)[ \t]*`
-	tomlPath   = `(` + tomlName + `(?:\.` + tomlName + `)*)`
-)
-
-var (
-	tomlHeader     = spec.Pattern(`^\[\[?` + tomlPath + `\]\]?[ \t\r]*(?:#|\n|$)`)
-	tomlAssignment = spec.Pattern(`^` + tomlPath + `=[ \t]*[^\s#]`)
-	tomlToken      = spec.Pattern(`^(?:#.*|"""(?s:[^\\]|\\.)*?"{3,5}|'''(?s:.)*?'{3,5}|` + tomlString + `|[^"'])`)
-)
-
-// tomlKeys reads a file's outline. Values are passed over, not checked.
+// tomlKeys reads a file's outline, with the offset of each key.
 func tomlKeys(text string) (keys []tomlKey, err error) {
-	plain := strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "")
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
 	table := ""
-	for rest := text; ; {
-		if rest = strings.TrimLeft(rest, " \t\r\n"); rest == "" {
-			return keys, nil
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		key := tomlKey{assigned: expression.Kind == unstable.KeyValue}
+		var names []string
+		for parts := expression.Key(); parts.Next(); {
+			names = append(names, string(parts.Node().Data))
+			key.offset = int(parts.Node().Raw.Offset)
 		}
-		offset, length := len(text)-len(rest), statementLength(rest)
-		header, assignment := tomlHeader().FindStringSubmatch(rest), tomlAssignment().FindStringSubmatch(rest)
-		switch {
-		case length < 0 || header == nil && assignment == nil && rest[0] != '#':
-			return nil, unusable(lineAt(text, offset), "this is not valid TOML")
-		case header != nil:
-			table = plain.Replace(header[1]) + "."
-			keys = append(keys, tomlKey{plain.Replace(header[1]), offset, false})
-		case assignment != nil:
-			keys = append(keys, tomlKey{table + plain.Replace(assignment[1]), offset, true})
+		key.path = strings.Join(names, ".")
+		if key.assigned {
+			key.path = table + key.path
+		} else {
+			table = key.path + "."
 		}
-		rest = rest[length:]
+		keys = append(keys, key)
 	}
-}
-
-// statementLength reaches to the first line break outside strings and brackets. It is -1 if one is left open.
-func statementLength(text string) int {
-	length, depth := 0, 0
-	for length < len(text) && (depth > 0 || text[length] != '\n') {
-		token := tomlToken().FindString(text[length:])
-		switch token {
-		case "":
-			return -1
-		case "[", "{":
-			depth++
-		case "]", "}":
-			depth--
-		}
-		length += len(token)
+	if parser.Error() == nil {
+		return keys, nil
 	}
-	if depth != 0 {
-		return -1
+	// The decoder stops at the same place, and says which line that is.
+	line := 1
+	if failure, ok := errors.AsType[*toml.DecodeError](toml.Unmarshal([]byte(text), &struct{}{})); ok {
+		line, _ = failure.Position()
 	}
-	return length
+	return nil, unusable(line, "this is not valid TOML")
 }

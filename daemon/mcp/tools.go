@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -56,7 +57,7 @@ func nextPhases(ctx context.Context, p *project.Project, in oneChange) (string, 
 		return told(outcome), err
 	}
 	prompts, err := p.Prompts(in.Change, "")
-	if problem, _ := errors.AsType[spec.Problem](err); problem.Code == project.NothingReady {
+	if problem, _ := errors.AsType[diag.Problem](err); problem.Code == diag.NothingReady {
 		return "No phase is ready for a sub-agent.\n" + told(outcome), nil
 	}
 	var parts []string
@@ -107,11 +108,11 @@ func readSpec(_ context.Context, p *project.Project, in struct {
 	const longest = 12 << 10
 	switch text := shown.Files[0].Text; {
 	case in.Requirement != "":
-		return "", spec.Fault("unknown_item", 0, "there is no such requirement", "There are:\n"+few(names, 100))
+		return "", diag.Error(diag.UnknownItem, 0, "there is no such requirement", "There are:\n"+few(names, 100))
 	case len(text) > longest && names != nil:
 		return "This spec is long. Ask for one of its requirements:\n" + few(names, 300), nil
 	default:
-		return spec.Shorten(text, longest), nil
+		return diag.Shorten(text, longest), nil
 	}
 }
 
@@ -120,11 +121,11 @@ func validate(_ context.Context, p *project.Project, in anyChange) (string, erro
 	if err != nil {
 		return "", err
 	}
-	var all spec.Problems
+	var all diag.Problems
 	for _, item := range result.Items {
 		all = append(all, item.Problems...)
 	}
-	slices.SortStableFunc(all, func(a, b spec.Problem) int { return cmp.Compare(a.Level, b.Level) })
+	slices.SortStableFunc(all, func(a, b diag.Problem) int { return cmp.Compare(a.Level, b.Level) })
 	return strings.TrimSpace(fmt.Sprintf("%d valid, %d invalid.\n%s", result.Summary.Totals.Passed, result.Summary.Totals.Failed, findings(all))), nil
 }
 
@@ -144,7 +145,7 @@ func previewMerge(_ context.Context, p *project.Project, in struct {
 			parts = append(parts, d.Unified)
 		}
 	}
-	return spec.Shorten(strings.TrimSpace(strings.Join(parts, "\n")), 16<<10), err
+	return diag.Shorten(strings.TrimSpace(strings.Join(parts, "\n")), 16<<10), err
 }
 
 func reportResult(ctx context.Context, p *project.Project, in struct {

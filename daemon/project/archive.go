@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -52,7 +55,7 @@ func (s *session) archive(v *view) (Outcome, error) {
 	tx.Writes = append(append(tx.Writes, v.generate()...),
 		openspec.Write{Path: name.Path(openspec.ArchiveReportFile), Before: own.Data, After: saveLike(report, own)})
 	receipt := openspec.Receipt{Change: name, ArchivedAt: now.Truncate(time.Millisecond), Specs: moved.Receipt()}
-	stale, err := s.tree.Read(name.Path(openspec.ReceiptFile), openspec.MaxAttachment)
+	stale, err := s.tree.Read(name.Path(openspec.ReceiptFile), disk.MaxAttachment)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -71,7 +74,7 @@ func (s *session) archive(v *view) (Outcome, error) {
 	}
 	for _, waiver := range v.Waived {
 		summary = append(summary, "waived: "+waiver)
-		outcome.Warnings = append(outcome.Warnings, spec.Caution("waived", 0, "waived with --force: "+waiver, ""))
+		outcome.Warnings = append(outcome.Warnings, diag.Warning(diag.Waived, 0, "waived with --force: "+waiver, ""))
 	}
 	tx.Summary = strings.Join(summary, "\n")
 	return outcome, s.journal().Run(tx)
@@ -93,7 +96,7 @@ func (s *session) basesOf(v *view) []openspec.Write {
 		file := other.change.Name.Path(openspec.BaseFile)
 		base := other.Merge.Base.Following(v.Merge.Effects)
 		if !slices.Equal(base, other.filed) && base.Concerns(v.Merge.Effects) &&
-			!slices.ContainsFunc(other.change.Problems, func(p spec.Problem) bool { return p.File == file }) {
+			!slices.ContainsFunc(other.change.Problems, func(p diag.Problem) bool { return p.File == file }) {
 			writes = append(writes, openspec.Write{Path: file, Before: other.change.Files[openspec.BaseFile].Data, After: openspec.EncodeBase(base)})
 		}
 	}
@@ -102,7 +105,7 @@ func (s *session) basesOf(v *view) []openspec.Write {
 
 func (s *session) journal() openspec.Journal {
 	return openspec.Journal{Tree: s.tree, State: s.state, Commit: func(tx openspec.Transaction) error {
-		edit := gitstore.Edit{Folders: map[string]gitstore.Files{tx.From: nil, tx.To: s.tree.Contents(tx.To)}, Files: gitstore.Files{}}
+		edit := history.Edit{Folders: map[string]history.Files{tx.From: nil, tx.To: s.tree.Contents(tx.To)}, Files: history.Files{}}
 		paths := []string{tx.From, tx.To}
 		for _, dir := range paths {
 			s.dropIgnored(dir, edit.Folders[tx.To], openspec.IsStandard)
@@ -136,14 +139,14 @@ const archiveSubject = "archive"
 
 // recover readies a session for writing, and finishes an archive that a dead process left half done.
 func (s *session) recover() error {
-	openspec.Wary(slices.Concat(s.config.Problems, s.settings().Problems), &s.tree.Disk, &s.state)
+	disk.FailAfterReadError(slices.Concat(s.config.Problems, s.settings().Problems), &s.tree.Disk, &s.state)
 	var outcome Outcome
 	tx, problems, err := s.journal().Recover()
 	if tx == nil || err != nil {
 		return err
 	}
 	for _, p := range problems {
-		p.Level, p.Fix = spec.Warning, "The edit in the spec was kept; compare it with "+tx.To+"."
+		p.Level, p.Fix = diag.WarningLevel, "The edit in the spec was kept; compare it with "+tx.To+"."
 		outcome.Warnings = append(outcome.Warnings, p)
 	}
 	outcome.Change, outcome.Archived, outcome.Events = tx.Change, tx.To, []string{"finished the interrupted move of " + string(tx.Change) + " to " + tx.To}

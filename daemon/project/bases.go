@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -83,10 +84,10 @@ func (s *session) recoverFromGit(views []*view) {
 }
 
 func (s *session) askForBases(views []*view) error {
-	var wanted []gitstore.Version
+	var wanted []clone.Version
 	for _, v := range views {
 		for _, delta := range v.change.Deltas {
-			wanted = append(wanted, gitstore.Version{Revision: "HEAD", Path: delta.File})
+			wanted = append(wanted, clone.Version{Revision: "HEAD", Path: delta.File})
 		}
 	}
 	committed, noHead := s.clone.Versions(wanted)
@@ -95,12 +96,12 @@ func (s *session) askForBases(views []*view) error {
 		files = append(files, version.Path)
 	}
 	commits, noLog := s.clone.Introduced(files, openspec.ChangesDir, openspec.ArchiveDir)
-	asked := map[gitstore.Version]bool{}
+	asked := map[clone.Version]bool{}
 	for _, v := range views {
 		for _, delta := range v.change.Deltas {
 			for _, domain := range v.Merge.Domains {
 				if commit := commits[delta.File]; commit != "" && (delta.Domain == "" || openspec.SameDomain(string(delta.Domain), string(domain))) {
-					asked[gitstore.Version{Revision: commit, Path: openspec.SpecFile(domain)}] = true
+					asked[clone.Version{Revision: commit, Path: openspec.SpecFile(domain)}] = true
 				}
 			}
 		}
@@ -111,7 +112,7 @@ func (s *session) askForBases(views []*view) error {
 			past := pastSpecs{s.specs, commits[delta.File], texts}
 			if slices.ContainsFunc(v.Merge.Domains, past.differs) {
 				// What the delta has named only since its last commit was written against today's spec.
-				delta.Text = spec.Decode(committed[gitstore.Version{Revision: "HEAD", Path: delta.File}])
+				delta.Text = disk.Decode(committed[clone.Version{Revision: "HEAD", Path: delta.File}])
 				v.change.Base = merge.Merge(merge.Input{Change: string(v.change.Name), Sources: []merge.Source{delta}, Base: v.change.Base, Specs: past}).Base
 			}
 		}
@@ -123,19 +124,19 @@ func (s *session) askForBases(views []*view) error {
 type pastSpecs struct {
 	*openspec.Specs
 	commit string
-	texts  map[gitstore.Version][]byte
+	texts  map[clone.Version][]byte
 }
 
 func (p pastSpecs) differs(domain merge.Domain) bool {
 	today := p.Load(domain)
-	old, known := p.texts[gitstore.Version{Revision: p.commit, Path: today.File}]
+	old, known := p.texts[clone.Version{Revision: p.commit, Path: today.File}]
 	return known && !slices.Equal(old, today.Saved.Data)
 }
 
 func (p pastSpecs) Main(domain merge.Domain) merge.Main {
 	main := p.Specs.Main(domain)
 	if p.differs(domain) {
-		main.Document = spec.Parse(spec.Decode(p.texts[gitstore.Version{Revision: p.commit, Path: main.File}]))
+		main.Document = spec.Parse(disk.Decode(p.texts[clone.Version{Revision: p.commit, Path: main.File}]))
 	}
 	return main
 }

@@ -13,7 +13,7 @@ import (
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 	"specwatch/resolver"
 )
@@ -29,11 +29,11 @@ func (r *Run) check(ctx context.Context) *phases.Checks {
 		_, _ = fmt.Fprintf(r.log, "$ %s\n", command) // the log is a courtesy
 		exit, result := r.process.Run(ctx), "passed"
 		if exit.Failure != "" {
-			result, checks.Failure = exit.Failure, spec.Quote(string(command))+" "+exit.Failure
+			result, checks.Failure = exit.Failure, diag.Quote(string(command))+" "+exit.Failure
 		}
 		const shown = 3000
 		output := strings.TrimSpace(agent.Printable(slices.Concat(agent.Last(exit.Stdout, shown), agent.Last(exit.Stderr, shown))))
-		checks.Evidence += fmt.Sprintf("specwatch ran %s, which %s. The end of its output:\n\n    %s\n\n", spec.Quote(string(command)), result, strings.ReplaceAll(output, "\n", "\n    "))
+		checks.Evidence += fmt.Sprintf("specwatch ran %s, which %s. The end of its output:\n\n    %s\n\n", diag.Quote(string(command)), result, strings.ReplaceAll(output, "\n", "\n    "))
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -46,11 +46,11 @@ func (r *Run) check(ctx context.Context) *phases.Checks {
 func (p *Project) codeState() phases.Digest {
 	var files []string
 	var err error
-	clone := p.Git()
-	if clone != nil {
-		files, err = clone.Unignored()
+	repository := p.Git()
+	if repository != nil {
+		files, err = repository.Unignored()
 	}
-	if clone == nil || err != nil {
+	if repository == nil || err != nil {
 		_ = filepath.WalkDir(p.Root, func(file string, e fs.DirEntry, err error) error { // what cannot be read is left out each time
 			if rel, _ := filepath.Rel(p.Root, file); err == nil && !e.IsDir() {
 				files = append(files, filepath.ToSlash(rel))
@@ -122,7 +122,7 @@ func (p *Project) verified(ctx context.Context, archive func() (Outcome, error))
 
 // unverified is a refusal that running the commands may lift.
 type unverified struct {
-	spec.Problems
+	diag.Problems
 	run *Run // nil where someone else is running them
 }
 

@@ -7,8 +7,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
@@ -37,11 +39,11 @@ type Preview struct {
 	Effects   []merge.Effect   `json:"effects"`
 	Specs     []FileDiff       `json:"specs"`
 	Questions []merge.Question `json:"questions"`
-	Problems  spec.Problems    `json:"problems"`
+	Problems  diag.Problems    `json:"problems"`
 	// Mergeable is false while the deltas have an error or an open question.
 	Mergeable bool `json:"mergeable"`
 	// Obstacles are all that keeps the change from the archive.
-	Obstacles spec.Problems `json:"obstacles"`
+	Obstacles diag.Problems `json:"obstacles"`
 	// Edits are the artifacts that differ from when they were last approved.
 	Edits []FileDiff `json:"editsSinceApproval"`
 	// Ticks are the boxes that the request would tick.
@@ -94,12 +96,12 @@ func (s *session) previewOf(v *view) Preview {
 }
 
 // editsSince compares the files that pick chooses with a commit.
-func (s *session) editsSince(at gitstore.Hash, v *view, pick func(*openspec.Change) []string) ([]FileDiff, error) {
+func (s *session) editsSince(at history.Hash, v *view, pick func(*openspec.Change) []string) ([]FileDiff, error) {
 	contents, err := s.commits.Read(at, v.change.Name.Dir())
-	files := map[string]openspec.File{}
+	files := map[string]disk.File{}
 	for file, data := range contents {
 		if !slices.Contains(v.change.Attachments, file) {
-			files[file] = openspec.File{Data: data}
+			files[file] = disk.File{Data: data}
 		}
 	}
 	old := openspec.ChangeOf(v.change.Name, files)
@@ -112,7 +114,7 @@ func (s *session) editsSince(at gitstore.Hash, v *view, pick func(*openspec.Chan
 	return edits, s.explain(err)
 }
 
-func tidy(f openspec.File) string {
+func tidy(f disk.File) string {
 	if f.Data == nil {
 		return ""
 	}

@@ -9,20 +9,21 @@ import (
 	"strings"
 	"time"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Step is one commit of the history.
 type Step struct {
-	Commit  gitstore.Hash `json:"commit"`
-	Time    time.Time     `json:"time"`
-	Change  string        `json:"change,omitempty"`
-	Phase   string        `json:"phase,omitempty"`
-	Actor   string        `json:"actor"`
-	Subject string        `json:"subject"`
-	Body    string        `json:"body,omitempty"`
+	Commit  history.Hash `json:"commit"`
+	Time    time.Time    `json:"time"`
+	Change  string       `json:"change,omitempty"`
+	Phase   string       `json:"phase,omitempty"`
+	Actor   string       `json:"actor"`
+	Subject string       `json:"subject"`
+	Body    string       `json:"body,omitempty"`
 }
 
 // Log gives the newest steps of one change, or of all; most is 0 for no limit.
@@ -59,10 +60,10 @@ func (s *session) log(name openspec.Name, most int) ([]Step, error) {
 	return steps, nil
 }
 
-func (s *session) resolve(revision string) (gitstore.Hash, error) {
+func (s *session) resolve(revision string) (history.Hash, error) {
 	at, err := s.commits.Resolve(revision)
-	if err != nil && !errors.Is(err, gitstore.ErrDamaged) {
-		return "", spec.Fault("unknown_commit", 0, err.Error(), "Pick one from specwatch log.")
+	if err != nil && !errors.Is(err, history.ErrDamaged) {
+		return "", diag.Error(diag.UnknownCommit, 0, err.Error(), "Pick one from specwatch log.")
 	}
 	return at, s.explain(err)
 }
@@ -85,7 +86,7 @@ func (p *Project) Restore(change, file, revision string) (Outcome, error) {
 		}
 		file = strings.TrimPrefix(path.Clean("/" + file)[1:], name.Dir()+"/")
 		if _, had := old[file]; len(old) == 0 || file != "" && !had {
-			return Outcome{}, spec.Fault("not_in_commit", 0, "commit "+revision+" has no "+path.Join(name.Dir(), file),
+			return Outcome{}, diag.Error(diag.NotInCommit, 0, "commit "+revision+" has no "+path.Join(name.Dir(), file),
 				"Pick one from specwatch log "+string(name)+". For the state before a commit, add ~1 to it.")
 		}
 		v := s.load(name)
@@ -106,7 +107,7 @@ func (p *Project) Restore(change, file, revision string) (Outcome, error) {
 				if data == nil || file == "" && now[f] != nil {
 					continue
 				}
-				data = withoutArchiveTick(openspec.File{Data: data})
+				data = withoutArchiveTick(disk.File{Data: data})
 			}
 			if err := s.put(name.Path(f), now[f], data); err != nil {
 				return Outcome{}, err

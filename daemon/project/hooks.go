@@ -9,7 +9,7 @@ import (
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -36,7 +36,7 @@ func (v *view) moments() (moments []Moment) {
 }
 
 // Fire runs the project's trusted hooks for an outcome, one after another, and says which failed.
-func (p *Project) Fire(ctx context.Context, o Outcome) (problems spec.Problems) {
+func (p *Project) Fire(ctx context.Context, o Outcome) (problems diag.Problems) {
 	if len(o.Moments) == 0 {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (p *Project) Fire(ctx context.Context, o Outcome) (problems spec.Problems) 
 				continue
 			}
 			if failure := s.runHook(ctx, o, moment, command); failure != "" {
-				problems = append(problems, spec.Caution("hook_failed", 0, "the hook "+string(moment.Hook)+" "+failure, ""))
+				problems = append(problems, diag.Warning(diag.HookFailed, 0, "the hook "+string(moment.Hook)+" "+failure, ""))
 			}
 		}
 		return struct{}{}, nil

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
 )
 
@@ -40,7 +40,7 @@ func (s *session) ignoredIn(dir string, files []string) map[string]bool {
 }
 
 // dropIgnored takes the private files out of a folder's contents. The workflow's own files always stay.
-func (s *session) dropIgnored(dir string, contents gitstore.Files, own func(file string) bool) {
+func (s *session) dropIgnored(dir string, contents history.Files, own func(file string) bool) {
 	for file, private := range s.ignoredIn(dir, slices.DeleteFunc(slices.Collect(maps.Keys(contents)), own)) {
 		if private {
 			delete(contents, file)
@@ -60,14 +60,14 @@ func (v *view) owns(file string) bool {
 
 // changedPublicly compares an edit with the history, after dropping the private files from its
 // folders. Git is asked only where a file that is not the workflow's own would be written.
-func (s *session) changedPublicly(edit gitstore.Edit, own func(file string) bool) ([]gitstore.Difference, error) {
+func (s *session) changedPublicly(edit history.Edit, own func(file string) bool) ([]history.Difference, error) {
 	differences, err := s.commits.Changed(edit)
 	if err != nil {
 		return nil, err
 	}
 	written := map[string]bool{}
 	for _, d := range differences {
-		written[d.Path] = d.Kind != gitstore.Deleted
+		written[d.Path] = d.Kind != history.Deleted
 	}
 	dropped := false
 	for dir, contents := range edit.Folders {

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -22,7 +23,7 @@ type dropped struct {
 // Delivery is what became of the inbox.
 type Delivery struct {
 	Taken    []Outcome
-	Problems spec.Problems // why the rest stays
+	Problems diag.Problems // why the rest stays
 	// Again is how soon to look again, for a file that may still be growing; 0 for no need.
 	Again time.Duration
 }
@@ -48,14 +49,14 @@ func (p *Project) TakeInbox() (Delivery, error) {
 }
 
 // inbox leaves out what git has put there, since a pull must not dirty the work tree.
-func (s *session) inbox() ([]openspec.Drop, spec.Problems) {
+func (s *session) inbox() ([]openspec.Drop, diag.Problems) {
 	drops, problems := s.tree.Inbox()
 	if s.clone == nil || len(drops) == 0 {
 		return drops, problems
 	}
 	dirty, err := s.clone.Dirty([]string{openspec.InboxDir})
 	if err != nil {
-		return nil, append(problems, spec.Caution("git_failed", 0, "git cannot tell which of these files are new: "+err.Error(), "Mend git.").In(openspec.InboxDir))
+		return nil, append(problems, diag.Warning(diag.GitFailed, 0, "git cannot tell which of these files are new: "+err.Error(), "Mend git.").In(openspec.InboxDir))
 	}
 	local := map[string]bool{}
 	for file := range dirty {
@@ -64,7 +65,7 @@ func (s *session) inbox() ([]openspec.Drop, spec.Problems) {
 	}
 	return slices.DeleteFunc(drops, func(drop openspec.Drop) bool {
 		if !local[drop.Path] {
-			problems = append(problems, spec.Caution("inbox", 0, "this came through git, so it waits", "Edit or rename it to start the change in this clone.").In(drop.Path))
+			problems = append(problems, diag.Warning(diag.Inbox, 0, "this came through git, so it waits", "Edit or rename it to start the change in this clone.").In(drop.Path))
 		}
 		return !local[drop.Path]
 	}), problems
@@ -85,7 +86,7 @@ func (s *session) take(drop openspec.Drop) (Outcome, error) {
 		return Outcome{}, err
 	}
 	m, err := recall[memory](s.state, MemoryFile(name))
-	if f, _ := s.tree.Read(name.Path(drop.File), openspec.MaxParsed); err == nil && !drop.Folder {
+	if f, _ := s.tree.Read(name.Path(drop.File), disk.MaxParsed); err == nil && !drop.Folder {
 		m.Dropped = &dropped{drop.Path, phases.DigestOf(string(f.Data))}
 		err = remember(s.state, MemoryFile(name), m)
 	}

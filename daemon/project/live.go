@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -31,7 +32,7 @@ func fingerprint(c *openspec.Change) map[string]phases.Digest {
 	return seen
 }
 
-func ticksOf(sheet []byte) []phases.Tick { return phases.ParseSheet(spec.Decode(sheet)).Ticks() }
+func ticksOf(sheet []byte) []phases.Tick { return phases.ParseSheet(disk.Decode(sheet)).Ticks() }
 
 func differing(a, b map[string]phases.Digest) []string {
 	all := maps.Clone(b)
@@ -55,7 +56,7 @@ func (s *session) trace(v *view) {
 	}
 	dirty, err := s.dirtyFiles(v, now)
 	if err != nil {
-		v.warnings = append(v.warnings, spec.Caution("git_failed", 0, "git cannot tell whether this change has local edits: "+err.Error(),
+		v.warnings = append(v.warnings, diag.Warning(diag.GitFailed, 0, "git cannot tell whether this change has local edits: "+err.Error(),
 			"Mend git, or run specwatch continue "+string(name)+"."))
 		return
 	}
@@ -78,12 +79,12 @@ func (s *session) trace(v *view) {
 			local = local || !slices.Equal(s.inherited(v), ticksOf(v.change.Files[file].Data))
 		case isDirty:
 			local = true
-		case exists || moves == gitstore.Replaced:
+		case exists || moves == clone.Replaced:
 			clean = true
 		}
 	}
 	// Files that equal what is committed came from git, unless they were edited and committed here.
-	v.byGit = !local && clean && (moves != gitstore.Committed || !m.Live)
+	v.byGit = !local && clean && (moves != clone.Committed || !m.Live)
 	if m.Seen == nil || v.byGit {
 		m.Ticks = s.ticksThroughGit(v, dirty[name.Path(openspec.ApprovalsFile)])
 	}
@@ -137,7 +138,7 @@ func (s *session) inherited(v *view) []phases.Tick {
 // movedUnder reports whether a checkout or pull, though it left the change's
 // own files alone, is why there is now something to write or to archive.
 func (s *session) movedUnder(v *view) bool {
-	if s.clone == nil || !v.memory.Live || v.edited || !v.Archive && len(v.generate()) == 0 || s.clone.MovesSince(v.memory.Mark) != gitstore.Replaced {
+	if s.clone == nil || !v.memory.Live || v.edited || !v.Archive && len(v.generate()) == 0 || s.clone.MovesSince(v.memory.Mark) != clone.Replaced {
 		return false
 	}
 	dirty, err := s.dirtyIn(v.change.Name)

@@ -11,7 +11,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"specwatch/daemon/agent"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // The kernel releases these locks when a process dies, so the files are never deleted.
@@ -26,7 +27,7 @@ func (p *Project) lock() (places, *flock.Flock, error) {
 	for {
 		pl := p.places()
 		if !exists(p.Root) {
-			return pl, nil, spec.Fault("no_folder", 0, "the project's folder "+p.Root+" is gone", "Bring it back, or mount its disk.")
+			return pl, nil, diag.Error(diag.NoFolder, 0, "the project's folder "+p.Root+" is gone", "Bring it back, or mount its disk.")
 		}
 		if err := pl.prepareState(); err != nil {
 			return pl, nil, fmt.Errorf("cannot keep a history: %w", err)
@@ -88,15 +89,15 @@ func (p *Project) Claim(by Keeper) (*Claim, error) {
 		return nil, err
 	}
 	defer work.Close()
-	taken := spec.Fault("already_watched", 0, "another specwatch is watching "+p.Root+" already", "Use that one, or stop it first.")
-	if other, _ := recall[Keeper](diskAt(pl.stateDir()), daemonFile); other.Service { // with no record, it is no service's
+	taken := diag.Error(diag.AlreadyWatched, 0, "another specwatch is watching "+p.Root+" already", "Use that one, or stop it first.")
+	if other, _ := recall[Keeper](disk.At(pl.stateDir()), daemonFile); other.Service { // with no record, it is no service's
 		taken.Message, taken.Fix = "the specwatch service is watching "+p.Root+" already", "See specwatch service logs, or take it off the list with specwatch remove."
 	}
 	c, err := claim(pl.daemonLock(), taken)
 	if err != nil {
 		return nil, err
 	}
-	if err := remember(diskAt(pl.stateDir()), daemonFile, by); err != nil {
+	if err := remember(disk.At(pl.stateDir()), daemonFile, by); err != nil {
 		c.Release()
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (p *Project) Claim(by Keeper) (*Claim, error) {
 
 // sweepState removes what killed processes have left half written in the local state.
 func (pl places) sweepState() {
-	state := diskAt(pl.stateDir())
+	state := disk.At(pl.stateDir())
 	state.Sweep(".")
 	entries, _ := state.List(".") // then the litter stays
 	for _, e := range entries {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/phases"
 )
@@ -38,7 +39,7 @@ func (s *session) withMemo(use func(*memo) (grown bool)) {
 	defer s.memos.Unlock()
 	if s.memos.memo == nil {
 		const most = 10000
-		m, _ := recall[memo](diskAt(s.User.Cache), s.key()+".json") // without it, git is asked
+		m, _ := recall[memo](disk.At(s.User.Cache), s.key()+".json") // without it, git is asked
 		if stamp := s.pastStamp(); m.Stamp != stamp || m.Bases == nil || m.Dirty == nil || len(m.Bases)+len(m.Dirty) > most {
 			m = memo{stamp, map[phases.Digest]merge.Base{}, map[phases.Digest][]string{}}
 		}
@@ -60,7 +61,7 @@ func (s *session) pastStamp() string {
 
 func (s *session) saveMemo() {
 	if s.memos.grown && os.MkdirAll(s.User.Cache, 0o700) == nil {
-		_ = remember(diskAt(s.User.Cache), s.key()+".json", s.memos.memo) // a home that cannot be written only costs time
+		_ = remember(disk.At(s.User.Cache), s.key()+".json", s.memos.memo) // a home that cannot be written only costs time
 	}
 }
 

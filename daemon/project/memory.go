@@ -6,9 +6,11 @@ import (
 	"errors"
 	"path"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -20,12 +22,12 @@ type memory struct {
 	// Seen holds a digest of each file at the last look; for approvals.md, of its ticks.
 	Seen map[string]phases.Digest `json:"seen"`
 	// Stamp and Mark are where git stood then.
-	Stamp string        `json:"stamp,omitempty"`
-	Mark  gitstore.Mark `json:"mark,omitempty"`
+	Stamp string     `json:"stamp,omitempty"`
+	Mark  clone.Mark `json:"mark,omitempty"`
 	// Shelved is the commit that has the generated files of a change which is on another branch.
-	Shelved gitstore.Hash `json:"shelved,omitempty"`
+	Shelved history.Hash `json:"shelved,omitempty"`
 	// Approved is the commit at each phase's latest approval.
-	Approved map[phases.ID]gitstore.Hash `json:"approved,omitempty"`
+	Approved map[phases.ID]history.Hash `json:"approved,omitempty"`
 	// Parked is set for a change that was not live when it was carried out of git.
 	Parked bool `json:"parked,omitempty"`
 	// Told has the phases whose gate or failure has been announced.
@@ -55,39 +57,37 @@ type stored[T any] struct {
 
 // recall reads a file of state. A missing or garbled one gives the zero
 // value, which is always the cautious one: not live, not trusted.
-func recall[T any](disk openspec.Disk, name string) (T, error) {
-	value, err := recallStrictly[T](disk, name)
-	if p, _ := errors.AsType[spec.Problem](err); p.Code == garbled {
+func recall[T any](d disk.Disk, name string) (T, error) {
+	value, err := recallStrictly[T](d, name)
+	if p, _ := errors.AsType[diag.Problem](err); p.Code == diag.GarbledState {
 		return value, nil
 	}
 	return value, err
 }
 
-const garbled spec.Code = "garbled_state"
-
 // recallStrictly is for state that cannot be worked out again.
-func recallStrictly[T any](disk openspec.Disk, name string) (value T, err error) {
-	f, err := disk.Read(name, openspec.MaxAttachment)
+func recallStrictly[T any](d disk.Disk, name string) (value T, err error) {
+	f, err := d.Read(name, disk.MaxAttachment)
 	var file stored[T]
 	switch parseErr := json.Unmarshal(f.Data, &file); {
 	case f.Data == nil:
 		return value, err
 	case file.Version > stateVersion:
-		return value, spec.Fault("newer_format", 0, "a newer specwatch wrote the local state "+name, "Upgrade specwatch.")
+		return value, diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote the local state "+name, "Upgrade specwatch.")
 	case parseErr != nil:
-		return value, spec.Fault(garbled, 0, "the local state "+name+" is damaged", "Mend it or delete it, in specwatch's state folder.")
+		return value, diag.Error(diag.GarbledState, 0, "the local state "+name+" is damaged", "Mend it or delete it, in specwatch's state folder.")
 	}
 	return file.Data, nil
 }
 
 // remember writes a file of state, unless it holds that already.
-func remember[T any](disk openspec.Disk, name string, value T) error {
+func remember[T any](d disk.Disk, name string, value T) error {
 	data, err := json.MarshalIndent(stored[T]{stateVersion, value}, "", "  ")
 	if err != nil {
 		return err
 	}
-	if f, _ := disk.Read(name, openspec.MaxAttachment); bytes.Equal(f.Data, data) {
+	if f, _ := d.Read(name, disk.MaxAttachment); bytes.Equal(f.Data, data) {
 		return nil
 	}
-	return disk.Write(name, data)
+	return d.Write(name, data)
 }

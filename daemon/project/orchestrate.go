@@ -9,8 +9,8 @@ import (
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -70,7 +70,7 @@ func (p *Project) Report(change, phase, message string) (Outcome, error) {
 		graph := s.load(name).graph
 		n, ok := graph.Node(phase)
 		if !ok {
-			return Outcome{}, spec.Fault("unknown_phase", 0, "there is no phase "+spec.Quote(phase), "The phases are "+strings.Join(graph.Names(), ", ")+".")
+			return Outcome{}, diag.Error(diag.UnknownPhase, 0, "there is no phase "+diag.Quote(phase), "The phases are "+strings.Join(graph.Names(), ", ")+".")
 		}
 		s.told = phases.Told{Phase: n.ID, Summary: string(result.Summary), Risks: string(result.Risks)}
 		return s.reconcile(name, nil)

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/spf13/afero"
 
 	"specwatch/daemon/store"
-	"specwatch/gitstore"
-	"specwatch/openspec"
+	"specwatch/gitstore/clone"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -23,7 +23,7 @@ type places struct {
 	home  housing
 	files string
 	// clone is the one that has the files; nil outside git, and where they are not in the project.
-	clone *gitstore.Clone
+	clone *clone.Clone
 	dir   string
 	// due is where dir belongs, if it was made before git init.
 	due string
@@ -56,7 +56,7 @@ func (p *Project) key() string { return fileName(filepath.Base(p.Root), p.Root) 
 
 // fileName is readable, short, safe on any system, and unique to whole.
 func fileName(label, whole string) string {
-	return spec.Slug(spec.Shorten(label, 40)) + "-" + string(phases.DigestOf(whole))
+	return spec.Slug(diag.Shorten(label, 40)) + "-" + string(phases.DigestOf(whole))
 }
 
 func exists(path string) bool {
@@ -76,10 +76,6 @@ func (pl places) prepareState() error { return os.MkdirAll(pl.stateDir(), 0o700)
 
 func (pl places) stateDir() string { return filepath.Join(pl.dir, "state") }
 
-func diskAt(dir string) openspec.Disk {
-	return openspec.Disk{Fs: afero.NewBasePathFs(afero.NewOsFs(), dir)}
-}
-
 // moveIntoGit copies, since the two may be on different disks.
 func (pl places) moveIntoGit(lock *flock.Flock) error {
 	staging := pl.due + ".new"
@@ -88,7 +84,7 @@ func (pl places) moveIntoGit(lock *flock.Flock) error {
 		err = copyDurably(pl.dir, staging)
 	}
 	if err == nil {
-		err = diskAt(filepath.Dir(pl.due)).Move(filepath.Base(staging), filepath.Base(pl.due))
+		err = disk.At(filepath.Dir(pl.due)).Move(filepath.Base(staging), filepath.Base(pl.due))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot move the history into %s: %w", pl.due, err)
@@ -100,7 +96,7 @@ func copyDurably(from, to string) error {
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return err
 	}
-	source, target := os.DirFS(from), diskAt(to)
+	source, target := os.DirFS(from), disk.At(to)
 	return fs.WalkDir(source, ".", func(name string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil || strings.HasSuffix(name, "lock"):

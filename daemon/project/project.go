@@ -11,8 +11,9 @@ import (
 	"sync"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // Project is a folder with an openspec/ tree. It keeps nothing between
@@ -37,9 +38,9 @@ func At(dir string, user User) (*Project, error) {
 		root, err = filepath.EvalSymlinks(root)
 	}
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return nil, spec.Fault("no_folder", 0, "there is no folder "+spec.Quote(dir), "Check the path.")
+		return nil, diag.Error(diag.NoFolder, 0, "there is no folder "+diag.Quote(dir), "Check the path.")
 	}
-	return &Project{Root: root, User: user, identity: sync.OnceValue(func() gitstore.Identity { return gitstore.Whoami(root) })}, nil
+	return &Project{Root: root, User: user, identity: sync.OnceValue(func() gitstore.Identity { return clone.Whoami(root) })}, nil
 }
 
 // Find is the nearest project at or above dir.
@@ -52,7 +53,7 @@ func Find(dir string, user User) (*Project, error) {
 		if (&Project{Root: dir, User: user}).Exists() {
 			return At(dir, user)
 		} else if dir == filepath.Dir(dir) {
-			return nil, spec.Fault("no_project", 0, fmt.Sprintf("there is no openspec/ tree in %s or above it", p.Root), "Run specwatch init, or pick a project with -C DIR.")
+			return nil, diag.Error(diag.NoProject, 0, fmt.Sprintf("there is no openspec/ tree in %s or above it", p.Root), "Run specwatch init, or pick a project with -C DIR.")
 		}
 	}
 }
@@ -64,7 +65,7 @@ func (p *Project) notice(o Outcome) {
 }
 
 // Git is the clone that holds the project, or nil.
-func (p *Project) Git() *gitstore.Clone { return gitstore.Find(p.Root) }
+func (p *Project) Git() *clone.Clone { return clone.Find(p.Root) }
 
 // History is the path of the project's bare repository.
 func (p *Project) History() string { return p.places().history() }
@@ -73,8 +74,8 @@ func (p *Project) History() string { return p.places().history() }
 func (p *Project) StateDir() string { return p.places().stateDir() }
 
 // ConfigProblems says what is wrong with the project's config and the user's.
-func (p *Project) ConfigProblems() spec.Problems {
-	problems, _ := peek(p, func(s *session) (spec.Problems, error) {
+func (p *Project) ConfigProblems() diag.Problems {
+	problems, _ := peek(p, func(s *session) (diag.Problems, error) {
 		return slices.Concat(s.config.Problems, p.User.Settings().Problems), nil
 	}) // a missing folder has no config
 	return problems

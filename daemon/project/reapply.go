@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 )
 
 // recent keeps the latest archives, which are all that status, validate and check look at.
@@ -17,7 +17,7 @@ func recent(folders []openspec.Name) []openspec.Name {
 }
 
 // recentlyUndone warns of the recent merges that a main spec has lost.
-func (s *session) recentlyUndone() (problems spec.Problems) {
+func (s *session) recentlyUndone() (problems diag.Problems) {
 	folders, _ := s.tree.Archives() // audit reports an archive that cannot be listed
 	for _, r := range s.tree.FindUndone(&s.archives, s.specs, recent(folders)) {
 		for _, u := range r.Undone {
@@ -28,8 +28,8 @@ func (s *session) recentlyUndone() (problems spec.Problems) {
 }
 
 // UndoneMerges warns of the recent merges that a main spec has lost.
-func (p *Project) UndoneMerges() (spec.Problems, error) {
-	return read(p, func(s *session) (spec.Problems, error) { return s.recentlyUndone(), nil })
+func (p *Project) UndoneMerges() (diag.Problems, error) {
+	return read(p, func(s *session) (diag.Problems, error) { return s.recentlyUndone(), nil })
 }
 
 // Reapply puts back the merges that the main specs have lost: all of them, or one domain's.
@@ -67,7 +67,7 @@ func (s *session) reapply(r openspec.Reapplied) error {
 	}
 	w := r.Spec.Becomes(r.Text)
 	file := strings.TrimPrefix(w.Path, openspec.Dir+"/")
-	if _, err := s.commit(s.treeMessage("update "+file), gitstore.Edit{Files: gitstore.Files{w.Path: w.Before}}); err != nil {
+	if _, err := s.commit(s.treeMessage("update "+file), history.Edit{Files: history.Files{w.Path: w.Before}}); err != nil {
 		return err
 	}
 	if err := s.tree.Swap(w.Path, w.Before, w.After); err != nil {
@@ -75,9 +75,9 @@ func (s *session) reapply(r openspec.Reapplied) error {
 	}
 	m := s.treeMessage("reapply merges to " + file)
 	for _, u := range r.Undone {
-		m.Body += u.Folder + ": " + string(u.Op) + " " + spec.Quote(u.Name) + "\n"
+		m.Body += u.Folder + ": " + string(u.Op) + " " + diag.Quote(u.Name) + "\n"
 	}
-	_, err := s.commit(m, gitstore.Edit{Files: gitstore.Files{w.Path: w.After}})
+	_, err := s.commit(m, history.Edit{Files: history.Files{w.Path: w.After}})
 	return err
 }
 
@@ -116,7 +116,7 @@ func (s *session) accept(found Findings) error {
 	for _, u := range found.Undone {
 		byFolder[u.Folder] = append(byFolder[u.Folder], u.Subject)
 	}
-	edit := gitstore.Edit{Files: gitstore.Files{}}
+	edit := history.Edit{Files: history.Files{}}
 	for folder, subjects := range byFolder {
 		w, err := s.tree.Accepting(openspec.Name(folder), subjects)
 		if err == nil {

@@ -4,8 +4,9 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -20,7 +21,7 @@ func (p *Project) Rebase(change string, answer merge.Answerer) (Outcome, error) 
 		obstacles := append(v.change.Problems.Errors(), v.Merge.Problems.Errors()...)
 		for _, q := range v.Merge.Open() {
 			if q.Kind == merge.Conflict || q.Kind == merge.WhichDomain {
-				obstacles = append(obstacles, spec.Fault(q.Problem().Code, q.Line, q.Text, strings.Replace(q.Problem().Fix, "archive", "rebase", 1)).In(q.File))
+				obstacles = append(obstacles, diag.Error(q.Problem().Code, q.Line, q.Text, strings.Replace(q.Problem().Fix, "archive", "rebase", 1)).In(q.File))
 			}
 		}
 		if len(obstacles) > 0 {
@@ -33,7 +34,7 @@ func (p *Project) Rebase(change string, answer merge.Answerer) (Outcome, error) 
 		// The deltas go first: with the old base still there, they merge to the same result.
 		for _, source := range restated {
 			old := v.change.Files[v.change.Local(source.File)].Data
-			if err := s.tree.Swap(source.File, old, spec.Encode(source.Text, old)); err != nil {
+			if err := s.tree.Swap(source.File, old, disk.Encode(source.Text, old)); err != nil {
 				return Outcome{}, err
 			}
 		}

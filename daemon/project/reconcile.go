@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
@@ -22,7 +24,7 @@ type Outcome struct {
 	Status   *Status        `json:"state,omitempty"`
 	Archived string         `json:"archivedTo,omitempty"`
 	Effects  []merge.Effect `json:"effects,omitempty"`
-	Warnings spec.Problems  `json:"warnings,omitempty"`
+	Warnings diag.Problems  `json:"warnings,omitempty"`
 	// Jobs wait for a child process, and Stops are the phases whose child is to be ended.
 	Jobs    []phases.Job `json:"-"`
 	Stops   []phases.ID  `json:"-"`
@@ -81,7 +83,7 @@ func (s *session) reconcile(name openspec.Name, o *order) (outcome Outcome, err 
 	// Someone who saves as we write wins, and we start again from their text.
 	const tries = 20
 	for range tries {
-		if outcome, err = s.step(name, o); !errors.Is(err, openspec.ErrChanged) {
+		if outcome, err = s.step(name, o); !errors.Is(err, disk.ErrChanged) {
 			break
 		}
 		if o == nil && !s.tree.Has(name) {
@@ -111,7 +113,7 @@ func (s *session) step(name openspec.Name, o *order) (Outcome, error) {
 		s.decide(v, request)
 	}
 	if s.readMidSave(v) {
-		return Outcome{}, openspec.ErrChanged
+		return Outcome{}, disk.ErrChanged
 	}
 	if len(v.Refusals) == 0 && (v.Archive || o != nil && o.archive) && !request.Force && s.outdatedChecks(v) {
 		return s.recheck(v, o)
@@ -140,7 +142,7 @@ func (v *view) emptied() bool {
 
 // readMidSave reports whether approvals.md or a main spec was read while an editor had it emptied.
 func (s *session) readMidSave(v *view) bool {
-	files := map[string]openspec.File{v.change.Name.Path(openspec.ApprovalsFile): v.change.Files[openspec.ApprovalsFile]}
+	files := map[string]disk.File{v.change.Name.Path(openspec.ApprovalsFile): v.change.Files[openspec.ApprovalsFile]}
 	for _, domain := range v.Merge.Domains {
 		main := s.specs.Load(domain)
 		files[main.File] = main.Saved
@@ -163,12 +165,12 @@ func (s *session) settle(v *view) (Outcome, error) {
 			return outcome, err
 		}
 		for _, w := range v.generate() {
-			if err := s.tree.Swap(w.Path, w.Before, w.After); openspec.Absent(err) {
-				return outcome, errors.Join(openspec.ErrChanged, err) // git clean, say, has just taken the folder
+			if err := s.tree.Swap(w.Path, w.Before, w.After); disk.Absent(err) {
+				return outcome, errors.Join(disk.ErrChanged, err) // git clean, say, has just taken the folder
 			} else if err != nil {
 				return outcome, err
 			}
-			v.change.Files[v.change.Local(w.Path)] = openspec.File{Data: w.After}
+			v.change.Files[v.change.Local(w.Path)] = disk.File{Data: w.After}
 		}
 		events, v.memory.Local, outcome.Moments = v.Events, v.Local, v.moments()
 	} else {
@@ -186,7 +188,7 @@ func (s *session) settle(v *view) (Outcome, error) {
 	for _, e := range events {
 		if e.Verb == phases.Approve {
 			if v.memory.Approved == nil {
-				v.memory.Approved = map[phases.ID]gitstore.Hash{}
+				v.memory.Approved = map[phases.ID]history.Hash{}
 			}
 			v.memory.Approved[e.Phase] = recorded.commit
 		}
@@ -207,7 +209,7 @@ func (v *view) generate() []openspec.Write {
 	var writes []openspec.Write
 	add := func(file string, data []byte) {
 		w := openspec.Write{Path: v.change.Name.Path(file), Before: v.change.Files[file].Data, After: data}
-		if !bytes.Equal(w.Before, w.After) && !slices.ContainsFunc(v.change.Problems, func(p spec.Problem) bool { return p.File == w.Path }) {
+		if !bytes.Equal(w.Before, w.After) && !slices.ContainsFunc(v.change.Problems, func(p diag.Problem) bool { return p.File == w.Path }) {
 			writes = append(writes, w)
 		}
 	}
@@ -223,8 +225,8 @@ func (v *view) generate() []openspec.Write {
 }
 
 // saveLike keeps a file's line endings and encoding.
-func saveLike(text string, old openspec.File) []byte {
-	return spec.Encode(strings.ReplaceAll(text, "\n", spec.LineEnding(old.Text())), old.Data)
+func saveLike(text string, old disk.File) []byte {
+	return disk.Encode(strings.ReplaceAll(text, "\n", spec.LineEnding(old.Text())), old.Data)
 }
 
 // keepOverwritten commits approvals.md as it was found, if someone has typed
@@ -236,7 +238,7 @@ func (s *session) keepOverwritten(v *view) error {
 		return s.explain(err)
 	}
 	last, known, err := s.commits.File(head, v.change.Name.Path(openspec.ApprovalsFile))
-	was, now := phases.ParseSheet(spec.Decode(last)), phases.ParseSheet(found.Text())
+	was, now := phases.ParseSheet(disk.Decode(last)), phases.ParseSheet(found.Text())
 	typed := now.Next != was.Next || slices.ContainsFunc(now.Messages, func(m string) bool { return !slices.Contains(was.Messages, m) })
 	if err == nil && known && typed {
 		_, err = s.recordChange(v, nil)

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -33,7 +35,7 @@ func message(change openspec.Name, subject, body string, actor string, touched .
 	return m
 }
 
-func (s *session) commit(m gitstore.Message, edit gitstore.Edit) (gitstore.Hash, error) {
+func (s *session) commit(m gitstore.Message, edit history.Edit) (history.Hash, error) {
 	if err := s.tree.ReadFailure(); err != nil {
 		return "", err
 	}
@@ -41,8 +43,8 @@ func (s *session) commit(m gitstore.Message, edit gitstore.Edit) (gitstore.Hash,
 		return "", err
 	}
 	hash, err := s.commits.Commit(s.identity(), time.Now(), m, edit)
-	if _, refused := errors.AsType[syscall.Errno](err); refused && !errors.Is(err, gitstore.ErrDamaged) {
-		return "", openspec.Unwritable(s.history(), err)
+	if _, refused := errors.AsType[syscall.Errno](err); refused && !errors.Is(err, history.ErrDamaged) {
+		return "", disk.Unwritable(s.history(), err)
 	} else if err != nil {
 		return "", s.explain(err)
 	}
@@ -51,14 +53,14 @@ func (s *session) commit(m gitstore.Message, edit gitstore.Edit) (gitstore.Hash,
 
 // explain adds the remedy to an error from the history.
 func (s *session) explain(err error) error {
-	if errors.Is(err, gitstore.ErrDamaged) {
-		return spec.Fault("history_damaged", 0, err.Error(), "Mend it with git, or move that folder away to start a new history. Your files are not affected.")
+	if errors.Is(err, history.ErrDamaged) {
+		return diag.Error(diag.HistoryDamaged, 0, err.Error(), "Mend it with git, or move that folder away to start a new history. Your files are not affected.")
 	}
 	return err
 }
 
 type recorded struct {
-	commit  gitstore.Hash
+	commit  history.Hash
 	message gitstore.Message
 	events  []string
 }
@@ -69,7 +71,7 @@ func (s *session) recordChange(v *view, events []phases.Event, also ...openspec.
 	if err := s.tree.ReadFailure(); err != nil {
 		return r, err
 	}
-	edit := gitstore.Edit{Folders: map[string]gitstore.Files{name.Dir(): s.tree.ChangeContents(v.change)}, Files: gitstore.Files{}}
+	edit := history.Edit{Folders: map[string]history.Files{name.Dir(): s.tree.ChangeContents(v.change)}, Files: history.Files{}}
 	for _, w := range also {
 		edit.Files[w.Path] = w.Before
 	}
@@ -87,7 +89,7 @@ func (s *session) recordChange(v *view, events []phases.Event, also ...openspec.
 	}
 	var touched []phases.ID
 	var bodies []string
-	own := slices.DeleteFunc(slices.Clone(differences), func(d gitstore.Difference) bool {
+	own := slices.DeleteFunc(slices.Clone(differences), func(d history.Difference) bool {
 		return generated(v.change.Local(d.Path)) || v.change.Local(d.Path) == d.Path
 	})
 	if len(own) == 0 && len(events) == 0 {
@@ -118,12 +120,12 @@ func (s *session) recordChange(v *view, events []phases.Event, also ...openspec.
 }
 
 // describe says what happened to some files: "add proposal.md", "update 12 files".
-func describe(differences []gitstore.Difference, dir string) []string {
+func describe(differences []history.Difference, dir string) []string {
 	var phrases []string
 	for _, kind := range []struct {
-		kind gitstore.Kind
+		kind history.Kind
 		verb string
-	}{{gitstore.Added, "add"}, {gitstore.Modified, "update"}, {gitstore.Deleted, "remove"}} {
+	}{{history.Added, "add"}, {history.Modified, "update"}, {history.Deleted, "remove"}} {
 		var files []string
 		for _, d := range differences {
 			if d.Kind == kind.kind {
@@ -141,7 +143,7 @@ func describe(differences []gitstore.Difference, dir string) []string {
 }
 
 func (s *session) recordGone(name openspec.Name, actor string) (bool, error) {
-	hash, err := s.commit(message(name, "remove the folder", "", actor), gitstore.Edit{Folders: map[string]gitstore.Files{name.Dir(): nil}})
+	hash, err := s.commit(message(name, "remove the folder", "", actor), history.Edit{Folders: map[string]history.Files{name.Dir(): nil}})
 	return hash != "", err
 }
 
@@ -149,9 +151,9 @@ func (s *session) recordGone(name openspec.Name, actor string) (bool, error) {
 // schemas, or main specs. It says what differed.
 func (p *Project) Record(paths ...string) ([]string, error) {
 	return write(p, func(s *session) ([]string, error) {
-		edit := gitstore.Edit{Folders: map[string]gitstore.Files{}, Files: gitstore.Files{}}
+		edit := history.Edit{Folders: map[string]history.Files{}, Files: history.Files{}}
 		for _, path := range paths {
-			if f, _ := s.tree.Read(path, openspec.MaxParsed); f.Data != nil {
+			if f, _ := s.tree.Read(path, disk.MaxParsed); f.Data != nil {
 				edit.Files[path] = f.Data
 			} else {
 				edit.Folders[path] = s.tree.Contents(path)
@@ -185,10 +187,10 @@ func (s *session) publish(m gitstore.Message, paths ...string) {
 }
 
 // commitOnBranch only warns of a failure, since the history has each step already.
-func (s *session) commitOnBranch() (warnings spec.Problems) {
+func (s *session) commitOnBranch() (warnings diag.Problems) {
 	for _, step := range s.published {
 		if err := s.clone.CommitPaths(step.message, step.paths); err != nil {
-			warnings = append(warnings, spec.Caution("branch_commit", 0, "this step was not committed on your branch: "+err.Error(),
+			warnings = append(warnings, diag.Warning(diag.BranchCommit, 0, "this step was not committed on your branch: "+err.Error(),
 				"Commit "+strings.Join(step.paths, " and ")+" yourself."))
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // ProjectsFile lists, in the user's state folder, the projects that the service looks after.
@@ -16,7 +17,7 @@ const ProjectsFile = "projects.json"
 
 // Projects gives the roots of the registered projects.
 func (u User) Projects() ([]string, error) {
-	return recallStrictly[[]string](diskAt(u.State), ProjectsFile)
+	return recallStrictly[[]string](disk.At(u.State), ProjectsFile)
 }
 
 // Register adds a project to the list, or takes it off, and reports whether that changed the list.
@@ -37,13 +38,13 @@ func (u User) Register(root string, wanted bool) (bool, error) {
 		roots = append(roots, root)
 	}
 	slices.Sort(roots)
-	return true, remember(diskAt(u.State), ProjectsFile, roots)
+	return true, remember(disk.At(u.State), ProjectsFile, roots)
 }
 
 // Open is a registered project, if its tree is there. It never looks in the folders above.
 func (u User) Open(root string) (*Project, error) {
 	if !exists(root) || !(&Project{Root: root, User: u}).Exists() {
-		return nil, spec.Fault("no_project", 0, "there is no openspec/ tree in "+root, "Mount or restore it, or run specwatch remove on it.")
+		return nil, diag.Error(diag.NoProject, 0, "there is no openspec/ tree in "+root, "Mount or restore it, or run specwatch remove on it.")
 	}
 	return At(root, u)
 }
@@ -58,7 +59,7 @@ func (u User) ClaimService() (*Claim, error) {
 	if err := os.MkdirAll(u.State, 0o700); err != nil {
 		return nil, err
 	}
-	return claim(u.serviceLock(), spec.Fault("already_running", 0, "specwatch is running for your registered projects already", "See specwatch service status."))
+	return claim(u.serviceLock(), diag.Error(diag.AlreadyRunning, 0, "specwatch is running for your registered projects already", "See specwatch service status."))
 }
 
 // Registered is one of the user's projects.

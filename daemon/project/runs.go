@@ -15,6 +15,7 @@ import (
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -140,7 +141,7 @@ func (r *Run) Log() string { return r.log.Name() }
 func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 	defer r.release()
 	ending := phases.Ending{Phase: r.Phase}
-	var warnings spec.Problems
+	var warnings diag.Problems
 	if r.job.Commands {
 		ending.Checks = r.check(ctx)
 	} else {
@@ -158,12 +159,12 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 	return outcome, err
 }
 
-func (r *Run) delegate(ctx context.Context, ending *phases.Ending) spec.Problems {
+func (r *Run) delegate(ctx context.Context, ending *phases.Ending) diag.Problems {
 	exit := r.process.Run(ctx)
 	reply := r.program.Read(exit)
 	result := agent.ParseResult(reply.Text)
 	ending.Report = phases.Report{Summary: string(result.Summary), Risks: string(result.Risks), Tokens: reply.Tokens, Cost: reply.Cost}
-	switch said := spec.Shorten(phases.OneLine(cmp.Or(reply.Error, exit.LastWords())), 200); {
+	switch said := diag.Shorten(phases.OneLine(cmp.Or(reply.Error, exit.LastWords())), 200); {
 	case reply.Error != "" && exit.Stopped:
 		ending.Trouble = exit.Failure + ", having reported: " + said
 	case reply.Error != "":
@@ -179,7 +180,7 @@ func (r *Run) delegate(ctx context.Context, ending *phases.Ending) spec.Problems
 }
 
 // checkSkills reloads the registry when an agent says that it did not work from its prompt's standards.
-func (p *Project) checkSkills(phase phases.ID, result agent.Result) spec.Problems {
+func (p *Project) checkSkills(phase phases.ID, result agent.Result) diag.Problems {
 	if result.SkillResolution == "injected" || result.Status == "" && result.SkillResolution == "" {
 		return nil
 	}
@@ -187,7 +188,7 @@ func (p *Project) checkSkills(phase phases.ID, result agent.Result) spec.Problem
 	if _, _, err := p.RefreshSkills(); err != nil {
 		fix = "The registry could not be refreshed: " + err.Error()
 	}
-	return spec.Problems{spec.Caution("skill_resolution", 0, fmt.Sprintf("the agent of %s reports skill_resolution %q, not injected", phase, result.SkillResolution), fix)}
+	return diag.Problems{diag.Warning(diag.SkillResolution, 0, fmt.Sprintf("the agent of %s reports skill_resolution %q, not injected", phase, result.SkillResolution), fix)}
 }
 
 const logsDir = "logs"
@@ -202,7 +203,7 @@ func (s *session) newLog(name openspec.Name, label string) (*os.File, error) {
 	for _, e := range old[:max(0, len(old)-most+1)] {
 		_ = s.state.Remove(dir + "/" + e.Name())
 	}
-	file := fmt.Sprintf("%s-%s-%s.log", time.Now().UTC().Format("20060102-150405.000"), spec.Slug(spec.Shorten(string(name), 40)), spec.Slug(spec.Shorten(label, 20)))
+	file := fmt.Sprintf("%s-%s-%s.log", time.Now().UTC().Format("20060102-150405.000"), spec.Slug(diag.Shorten(string(name), 40)), spec.Slug(diag.Shorten(label, 20)))
 	return os.OpenFile(filepath.Join(s.stateDir(), dir, file), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 

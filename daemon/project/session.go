@@ -10,8 +10,10 @@ import (
 
 	"specwatch/daemon/agent"
 	"specwatch/daemon/store"
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -21,16 +23,16 @@ type session struct {
 	*Project
 	places
 	tree     *openspec.Tree
-	state    openspec.Disk
-	commits  *gitstore.History
+	state    disk.Disk
+	commits  *history.History
 	specs    *openspec.Specs
 	config   openspec.Config
 	policy   func() policy
 	agents   func() (settings agent.Settings, broken bool)
 	settings func() Settings
 	// lost is set while the working folder cannot be brought back from its store.
-	lost    spec.Problems
-	schemas sync.Map // name -> func() (openspec.Schema, spec.Problems)
+	lost    diag.Problems
+	schemas sync.Map // name -> func() (openspec.Schema, diag.Problems)
 	// dirty, where set, is one answer from git for all changes.
 	dirty   func() (map[string]bool, error)
 	memos   memos
@@ -50,7 +52,7 @@ type session struct {
 }
 
 func (p *Project) open(pl places) (*session, error) {
-	s := &session{Project: p, places: pl, state: diskAt(pl.stateDir()), commits: gitstore.Open(pl.history())}
+	s := &session{Project: p, places: pl, state: disk.At(pl.stateDir()), commits: history.Open(pl.history())}
 	folder := pl.files
 	if pl.home.Current == store.None && !exists(folder) {
 		folder = p.Root // only until a new one is made
@@ -81,7 +83,7 @@ func (s *session) configure() {
 		}
 	}
 	if err := store.Mode(s.config.Store).Check(); err != nil {
-		s.config.Problems = append(s.config.Problems, spec.Fault("bad_config", s.config.StoreLine, err.Error(), "").In(s.config.File))
+		s.config.Problems = append(s.config.Problems, diag.Error(diag.BadConfig, s.config.StoreLine, err.Error(), "").In(s.config.File))
 	}
 	s.policy, s.agents = sync.OnceValue(s.readPolicy), sync.OnceValues(s.readAgents)
 }
@@ -167,7 +169,7 @@ func (s *session) named(text string) (openspec.Name, error) {
 		}
 	}
 	if folder, ok := s.tree.FindArchived(name); ok {
-		return "", spec.Fault("archived", 0, fmt.Sprintf("%s has been archived, as %s", name, folder), "To work on it again, run specwatch unarchive "+string(name)+".")
+		return "", diag.Error(diag.Archived, 0, fmt.Sprintf("%s has been archived, as %s", name, folder), "To work on it again, run specwatch unarchive "+string(name)+".")
 	}
 	names, err := s.tree.Changes()
 	if err != nil {
@@ -186,13 +188,13 @@ func numbered(name openspec.Name, n int) openspec.Name {
 func unknown[T ~string](kind, name string, known []T, fix string) error {
 	nearest := 0.5
 	for _, other := range known {
-		distance := spec.Distance(spec.Shorten(name, 100), string(other))
+		distance := spec.Distance(diag.Shorten(name, 100), string(other))
 		if name != "" && strings.Contains(string(other), name) {
 			distance /= 4
 		}
 		if distance < nearest {
-			nearest, fix = distance, "Did you mean "+spec.Quote(string(other))+"?"
+			nearest, fix = distance, "Did you mean "+diag.Quote(string(other))+"?"
 		}
 	}
-	return spec.Fault("unknown_item", 0, fmt.Sprintf("there is no %s %s", kind, spec.Quote(name)), fix)
+	return diag.Error(diag.UnknownItem, 0, fmt.Sprintf("there is no %s %s", kind, diag.Quote(name)), fix)
 }

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 
 	"github.com/adrg/xdg"
-	"github.com/goccy/go-yaml"
 
 	"specwatch/daemon/agent"
 	"specwatch/daemon/store"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // User is where one person's own files are.
@@ -56,22 +56,22 @@ type Settings struct {
 	// Notifications are the service's, on the desktop.
 	Notifications bool `yaml:"notifications"`
 
-	Problems spec.Problems `yaml:"-"`
+	Problems diag.Problems `yaml:"-"`
 }
 
 // Settings reads the user's config.
 func (u User) Settings() (settings Settings) {
 	settings.Notifications = true
-	f, err := diskAt(u.Config).Read(SettingsFile, openspec.MaxParsed)
-	var problems spec.Problems
+	f, err := disk.At(u.Config).Read(SettingsFile, disk.MaxParsed)
+	var problems diag.Problems
 	if err != nil {
-		problems = spec.Problems{openspec.Unreadable("", err).In("")}
+		problems = diag.Problems{disk.Unreadable("", err).In("")}
 	} else if f.Data != nil {
-		problems = openspec.ReadYAML(f.Text(), &settings, yaml.Strict())
+		problems = openspec.ReadYAMLStrictly(f.Text(), &settings)
 	}
 	for _, program := range settings.Agent.Programs() {
 		if err := cmp.Or(program.Check(), settings.Store.Mode.Check()); err != nil && problems == nil {
-			problems = spec.Problems{spec.Fault("bad_config", 0, err.Error(), "")}
+			problems = diag.Problems{diag.Error(diag.BadConfig, 0, err.Error(), "")}
 		}
 	}
 	settings.Problems = problems.In(filepath.Join(u.Config, SettingsFile))
@@ -81,7 +81,7 @@ func (u User) Settings() (settings Settings) {
 // personOnly refuses what an agent must not do for itself. It guards against an eager agent, and is no sandbox.
 func (u User) personOnly(what string) error {
 	if u.InAgent {
-		return spec.Fault("in_agent", 0, "only a person can "+what+", and this is running inside an agent", "Finish your phase, and leave the decision to them.")
+		return diag.Error(diag.InAgent, 0, "only a person can "+what+", and this is running inside an agent", "Finish your phase, and leave the decision to them.")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"specwatch/daemon/store"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 	"specwatch/resolver"
@@ -85,10 +86,10 @@ func (p *Project) New(title, idea string) (Outcome, error) {
 	return write(p, func(s *session) (Outcome, error) {
 		name := openspec.Name(spec.Slug(title))
 		if !name.Valid() {
-			return Outcome{}, spec.Fault("bad_name", 0, spec.Quote(title)+" cannot name a change", "Use a few words, such as add-csv-export.")
+			return Outcome{}, diag.Error(diag.BadName, 0, diag.Quote(title)+" cannot name a change", "Use a few words, such as add-csv-export.")
 		}
 		if s.tree.Exists(name.Dir()) {
-			return Outcome{}, spec.Fault("name_taken", 0, "there is a change "+spec.Quote(string(name))+" already", "Choose another name.")
+			return Outcome{}, diag.Error(diag.NameTaken, 0, "there is a change "+diag.Quote(string(name))+" already", "Choose another name.")
 		}
 		file, text := openspec.IdeaFile, strings.TrimSpace(idea)+"\n"
 		if strings.TrimSpace(idea) == "" {

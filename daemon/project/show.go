@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
@@ -66,7 +67,7 @@ func (s *session) mainSpec(name string) merge.Main {
 }
 
 func (s *session) unknownItem(name string, asChange error) error {
-	if p, _ := errors.AsType[spec.Problem](asChange); p.Code == "archived" {
+	if p, _ := errors.AsType[diag.Problem](asChange); p.Code == diag.Archived {
 		return p
 	}
 	known := s.specs.Domains()

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 	"specwatch/resolver"
 )
@@ -24,7 +24,7 @@ func (p *Project) RefreshSkills() (registry *resolver.Registry, changed bool, er
 
 // Resolve picks the standards for some files, named from dir, and a task. It
 // reads the skills afresh, so it never depends on the registry file.
-func (p *Project) Resolve(dir string, files []string, task string) (resolver.Resolution, spec.Problems) {
+func (p *Project) Resolve(dir string, files []string, task string) (resolver.Resolution, diag.Problems) {
 	query := resolver.Query{Task: task}
 	for _, file := range files {
 		if !filepath.IsAbs(file) {
@@ -47,9 +47,6 @@ type Prompt struct {
 	Skills []string      `json:"skills"`
 }
 
-// NothingReady is the code of the refusal where no phase needs a prompt.
-const NothingReady spec.Code = "nothing_ready"
-
 // Prompts gives the prompt of the phase named, or else of each phase that is ready.
 func (p *Project) Prompts(change, phase string) ([]Prompt, error) {
 	return read(p, func(s *session) ([]Prompt, error) {
@@ -66,9 +63,9 @@ func (p *Project) Prompts(change, phase string) ([]Prompt, error) {
 			nodes = []phases.Node{n}
 		} else if phase != "" {
 			names := v.graph.Names()
-			return nil, spec.Fault("unknown_phase", 0, "there is no prompt for "+spec.Quote(phase), "There is one for "+strings.Join(names[:len(names)-1], ", ")+".")
+			return nil, diag.Error(diag.UnknownPhase, 0, "there is no prompt for "+diag.Quote(phase), "There is one for "+strings.Join(names[:len(names)-1], ", ")+".")
 		} else if len(nodes) == 0 {
-			return nil, spec.Fault(NothingReady, 0, "no phase of "+string(name)+" is ready for an agent", "Next: "+v.Sheet.Next)
+			return nil, diag.Error(diag.NothingReady, 0, "no phase of "+string(name)+" is ready for an agent", "Next: "+v.Sheet.Next)
 		}
 		registry := p.skillPlaces().Discover()
 		var prompts []Prompt

@@ -8,6 +8,8 @@ import (
 
 	"specwatch/daemon/store"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
@@ -26,7 +28,7 @@ type Status struct {
 	Next      string           `json:"next"`
 	Phases    []phases.Phase   `json:"phases"`
 	Tasks     Progress         `json:"tasks"`
-	Problems  spec.Problems    `json:"problems"`
+	Problems  diag.Problems    `json:"problems"`
 	Questions []merge.Question `json:"questions"` // the open ones
 	Boxes     []phases.Box     `json:"boxes"`
 	// Approvals is the path of approvals.md.
@@ -49,7 +51,7 @@ type Overview struct {
 	History  string        `json:"history"`
 	Watching bool          `json:"watching"`
 	Changes  []*Status     `json:"changes"`
-	Problems spec.Problems `json:"problems"` // of the config, the main specs and the inbox
+	Problems diag.Problems `json:"problems"` // of the config, the main specs and the inbox
 	Store    store.Mode    `json:"store"`
 	// Files is the openspec/ folder that is worked in, and Unsaved what its store does not have yet.
 	Files     string   `json:"files"`
@@ -98,7 +100,7 @@ func (p *Project) Overview() (Overview, error) {
 		drops, problems := s.inbox()
 		for _, drop := range drops {
 			if !o.Watching {
-				problems = append(problems, spec.Caution("inbox", 0, "this waits for the daemon", "Run specwatch watch.").In(drop.Path))
+				problems = append(problems, diag.Warning(diag.Inbox, 0, "this waits for the daemon", "Run specwatch watch.").In(drop.Path))
 			}
 		}
 		unsaved, storeProblems := s.storeProblems()
@@ -155,7 +157,7 @@ func (p *Project) List() ([]Entry, error) {
 		entries := openspec.Each(names, func(name openspec.Name) Entry {
 			glance := s.tree.Glance(name)
 			schema, _ := s.schemaOf(name, glance.Metadata) // status reports a faulty one
-			f, _ := s.tree.Read(name.Path(schema.TaskList()), openspec.MaxParsed)
+			f, _ := s.tree.Read(name.Path(schema.TaskList()), disk.MaxParsed)
 			tasks, _ := spec.ParseTasks(f.Text())
 			e := Entry{name, tasks.Done(), len(tasks), glance.Modified.UTC().Truncate(time.Millisecond), "in-progress"}
 			if e.TotalTasks == 0 {

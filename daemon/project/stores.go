@@ -13,7 +13,8 @@ import (
 
 	"specwatch/daemon/store"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // housing says which store has a project. It lies in the user's state folder, so that every command finds it.
@@ -28,7 +29,7 @@ type housing struct {
 func (p *Project) housingFile() string { return "stores/" + p.key() + ".json" }
 
 func (p *Project) housing() housing {
-	h, _ := recall[housing](diskAt(p.User.State), p.housingFile()) // without it, the files are the project's own
+	h, _ := recall[housing](disk.At(p.User.State), p.housingFile()) // without it, the files are the project's own
 	h.Current = cmp.Or(h.Current, store.OpenSpec)
 	return h
 }
@@ -51,7 +52,7 @@ func (p *Project) Choose(mode store.Mode) error {
 	}
 	h := p.housing()
 	h.Chosen = mode
-	return remember(diskAt(p.User.State), p.housingFile(), h)
+	return remember(disk.At(p.User.State), p.housingFile(), h)
 }
 
 // wanted is the mode that the project should be in. While a config is faulty, it stays where it is.
@@ -76,7 +77,7 @@ func (s *session) rehouseIfDue() (struct{}, error) {
 
 // rehouse carries the files to the store that is wanted. The session holds the old store's lock, if that has any state.
 func (s *session) rehouse() error {
-	h, userState := s.home, diskAt(s.User.State)
+	h, userState := s.home, disk.At(s.User.State)
 	h.Current = s.wanted()
 	err := os.MkdirAll(s.User.State, 0o700)
 	if h.Current == store.None && !exists(h.Temporary) && err == nil {
@@ -96,7 +97,7 @@ func (s *session) rehouse() error {
 		return err
 	}
 	for _, p := range s.lost {
-		moved.Warnings = append(moved.Warnings, spec.Caution(p.Code, 0, "nothing was carried over: "+p.Message, "Start Engram, and go back to that store."))
+		moved.Warnings = append(moved.Warnings, diag.Warning(p.Code, 0, "nothing was carried over: "+p.Message, "Start Engram, and go back to that store."))
 	}
 	if s.notice(moved); !exists(s.stateDir()) {
 		return nil
@@ -105,7 +106,7 @@ func (s *session) rehouse() error {
 	return remember(s.state, WakeFile, h)
 }
 
-func (s *session) carry(to places) (spec.Problems, error) {
+func (s *session) carry(to places) (diag.Problems, error) {
 	if err := errors.Join(os.MkdirAll(to.files, 0o700), os.MkdirAll(to.stateDir(), 0o700)); err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (s *session) carry(to places) (spec.Problems, error) {
 	defer tree.Close()
 	lineageFile := func(folder string) string { return "stores/" + fileName(s.key(), folder) + ".lineage.json" }
 	folderOf := func(tree *openspec.Tree, dir string) store.Folder {
-		known, _ := recall[store.Lineage](diskAt(s.User.State), lineageFile(dir)) // without it, both versions are kept
+		known, _ := recall[store.Lineage](disk.At(s.User.State), lineageFile(dir)) // without it, both versions are kept
 		if known == nil || !openspec.IsRoot(dir) {
 			known = store.Lineage{}
 		}
@@ -139,7 +140,7 @@ func (s *session) carry(to places) (spec.Problems, error) {
 	for _, name := range names {
 		v := s.observe(name)
 		v.memory.Seen, v.memory.Parked, v.memory.Approved = fingerprint(v.change), !v.memory.Live, nil
-		err = errors.Join(err, remember(diskAt(to.stateDir()), MemoryFile(name), v.memory))
+		err = errors.Join(err, remember(disk.At(to.stateDir()), MemoryFile(name), v.memory))
 	}
 	left, _ := tree.Changes()
 	for _, name := range left {
@@ -149,13 +150,13 @@ func (s *session) carry(to places) (spec.Problems, error) {
 			why = "this has been archived meanwhile, as " + string(folder)
 		}
 		if !s.tree.Has(name) && (archived || source.Lineage[name.Path(openspec.ProposalFile)] != nil) {
-			problems = append(problems, spec.Caution("stale_change", 0, why, "Delete this folder.").In(name.Dir()))
-			m, _ := recall[memory](diskAt(to.stateDir()), MemoryFile(name))
+			problems = append(problems, diag.Warning(diag.StaleChange, 0, why, "Delete this folder.").In(name.Dir()))
+			m, _ := recall[memory](disk.At(to.stateDir()), MemoryFile(name))
 			m.Live, m.Parked, m.Seen = false, true, fingerprint(tree.Load(name))
-			err = errors.Join(err, remember(diskAt(to.stateDir()), MemoryFile(name), m))
+			err = errors.Join(err, remember(disk.At(to.stateDir()), MemoryFile(name), m))
 		}
 	}
-	return problems, errors.Join(err, remember(diskAt(s.User.State), lineageFile(s.files), source.Lineage), remember(diskAt(s.User.State), lineageFile(to.files), target.Lineage))
+	return problems, errors.Join(err, remember(disk.At(s.User.State), lineageFile(s.files), source.Lineage), remember(disk.At(s.User.State), lineageFile(to.files), target.Lineage))
 }
 
 // nameFile has the project's name in the store, as the config last gave it.

@@ -7,7 +7,8 @@ import (
 
 	"specwatch/daemon/store"
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 	"specwatch/resolver"
 )
@@ -38,7 +39,7 @@ func (s *session) sync(ctx context.Context) (store.Report, error) {
 			return store.Report{}, err
 		}
 	}
-	registry, _ := s.tree.Read(resolver.RegistryFile, openspec.MaxParsed) // there may be none
+	registry, _ := s.tree.Read(resolver.RegistryFile, disk.MaxParsed) // there may be none
 	report, err := s.store().Sync(ctx, store.Notes{Context: s.config.Context, Registry: registry.Text(), State: s.stateNote})
 	if err == nil && (report.Context != "" || s.state.Exists(contextFile)) {
 		err = remember(s.state, contextFile, report.Context)
@@ -70,13 +71,13 @@ func (p *Project) CatchUp(ctx context.Context) {
 }
 
 // storeProblems says what stands between the files and their store.
-func (s *session) storeProblems() (unsaved []string, problems spec.Problems) {
+func (s *session) storeProblems() (unsaved []string, problems diag.Problems) {
 	if !s.home.Current.Remote() {
 		return nil, nil
 	}
 	unsaved, why := s.store().Unsaved()
 	if why != "" {
-		problems = spec.Problems{spec.Caution("store_down", 0, fmt.Sprintf("%s; files not saved there yet: %d", why, len(unsaved)),
+		problems = diag.Problems{diag.Warning(diag.StoreDown, 0, fmt.Sprintf("%s; files not saved there yet: %d", why, len(unsaved)),
 			"Work goes on, and they are saved once it answers. Start it with engram serve.")}
 	}
 	return unsaved, append(problems, s.lost...)
@@ -89,7 +90,7 @@ func (s *session) recoverFiles() {
 	}
 	report, err := s.sync(context.Background())
 	if s.store().Lost() {
-		s.lost = spec.Problems{spec.Fault("store_lost", 0, fmt.Sprint("the working folder is gone, and cannot be brought back yet: ", err), "Start Engram.")}
+		s.lost = diag.Problems{diag.Error(diag.StoreLost, 0, fmt.Sprint("the working folder is gone, and cannot be brought back yet: ", err), "Start Engram.")}
 		return
 	}
 	s.notice(Outcome{Events: report.Events, Warnings: report.Problems})

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -44,7 +45,7 @@ func (p *Project) trustFile() string { return "trust/" + p.key() + ".json" }
 func (s *session) readPolicy() policy {
 	p := policy{config: s.config, pending: grants(s.config)}
 	if len(p.pending) > 0 {
-		trusted, _ := recall[[]Grant](diskAt(s.User.State), s.trustFile()) // what cannot be read grants nothing
+		trusted, _ := recall[[]Grant](disk.At(s.User.State), s.trustFile()) // what cannot be read grants nothing
 		p.pending = slices.DeleteFunc(p.pending, func(g Grant) bool { return slices.Contains(trusted, g) })
 	}
 	p.untrusted = p.awaits("build_command") || p.awaits("test_command")
@@ -64,7 +65,7 @@ func (p policy) awaits(setting string) bool {
 }
 
 // gates are the gated phases. Without trust the config can only add to the default.
-func (p policy) gates(graph phases.Graph) (gates []phases.ID, problems spec.Problems) {
+func (p policy) gates(graph phases.Graph) (gates []phases.ID, problems diag.Problems) {
 	if p.config.Gates == nil {
 		return graph.DefaultGates(), nil
 	}
@@ -72,13 +73,13 @@ func (p policy) gates(graph phases.Graph) (gates []phases.ID, problems spec.Prob
 		if n, ok := graph.Node(name); ok {
 			gates = append(gates, n.ID)
 		} else {
-			problems = append(problems, spec.Caution("unknown_gate", p.config.GatesLine, "this change has no phase "+spec.Quote(name)+", so the default gates apply too",
+			problems = append(problems, diag.Warning(diag.UnknownGate, p.config.GatesLine, "this change has no phase "+diag.Quote(name)+", so the default gates apply too",
 				"Its phases are "+strings.Join(graph.Names(), ", ")+"."))
 		}
 	}
 	removed := slices.DeleteFunc(graph.DefaultGates(), func(id phases.ID) bool { return slices.Contains(gates, id) })
 	if len(removed) > 0 && p.awaits(gatesSetting) {
-		problems = append(problems, spec.Caution(phases.UntrustedCode, p.config.GatesLine, "removing a gate takes trust, so the default gates still apply", "Run specwatch trust."))
+		problems = append(problems, diag.Warning(diag.Untrusted, p.config.GatesLine, "removing a gate takes trust, so the default gates still apply", "Run specwatch trust."))
 	}
 	if len(problems) > 0 {
 		gates = append(gates, removed...)
@@ -107,7 +108,7 @@ func (p *Project) Trust(shown []Grant) error {
 		return err
 	}
 	_, err := write(p, func(s *session) (struct{}, error) {
-		if err := remember(diskAt(p.User.State), p.trustFile(), shown); err != nil {
+		if err := remember(disk.At(p.User.State), p.trustFile(), shown); err != nil {
 			return struct{}{}, err
 		}
 		// The daemon watches the local state, not the user's folder.

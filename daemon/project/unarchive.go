@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/gitstore"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -25,7 +26,7 @@ func (p *Project) Unarchive(change string) (Outcome, error) {
 			return Outcome{}, err
 		}
 		var spent []phases.Digest
-		sheet, _ := s.tree.Read(tx.From+"/"+openspec.ApprovalsFile, openspec.MaxParsed) // one that cannot be read approves nothing
+		sheet, _ := s.tree.Read(tx.From+"/"+openspec.ApprovalsFile, disk.MaxParsed) // one that cannot be read approves nothing
 		for _, t := range ticksOf(sheet.Data) {
 			if t.Label == phases.Approve.On(phases.Archive) {
 				spent = append(spent, t.Digest)
@@ -42,7 +43,7 @@ func (p *Project) Unarchive(change string) (Outcome, error) {
 
 // reversal is the transaction that undoes the archive which made a folder.
 func (s *session) reversal(folder string) (tx openspec.Transaction, err error) {
-	var archive gitstore.Commit
+	var archive history.Commit
 	for commit, err := range s.commits.Log() {
 		if err != nil {
 			return tx, s.explain(err)
@@ -53,23 +54,23 @@ func (s *session) reversal(folder string) (tx openspec.Transaction, err error) {
 		}
 	}
 	if archive.Hash == "" {
-		return tx, spec.Fault("not_in_history", 0, folder+" was not archived by specwatch in this work tree, so the specs from before it are unknown",
+		return tx, diag.Error(diag.NotInHistory, 0, folder+" was not archived by specwatch in this work tree, so the specs from before it are unknown",
 			"Unarchive it where it was archived, or use git revert.")
 	}
 	tx.Change = openspec.Name(archive.Message.Trailer(changeTrailer))
 	if tx.From, tx.To = folder, tx.Change.Dir(); s.tree.Exists(tx.To) {
-		return tx, spec.Fault("name_taken", 0, "there is an active change "+spec.Quote(string(tx.Change))+" already", "Rename that one first.")
+		return tx, diag.Error(diag.NameTaken, 0, "there is an active change "+diag.Quote(string(tx.Change))+" already", "Rename that one first.")
 	}
 	differences, err := s.commits.Diff(archive.Parent, archive.Hash)
 	if err != nil {
 		return tx, s.explain(err)
 	}
-	at := func(commit gitstore.Hash, file string) []byte {
+	at := func(commit history.Hash, file string) []byte {
 		data, _, readErr := s.commits.File(commit, file)
 		err = errors.Join(err, readErr)
 		return data
 	}
-	var obstacles spec.Problems
+	var obstacles diag.Problems
 	for _, d := range differences {
 		if domain, isSpec := strings.CutPrefix(strings.TrimSuffix(d.Path, "/spec.md"), openspec.SpecsDir+"/"); isSpec {
 			w, problems := s.tree.Carry(openspec.Write{Path: d.Path, Domain: merge.Domain(domain), Before: at(archive.Hash, d.Path), After: at(archive.Parent, d.Path)})
@@ -82,21 +83,21 @@ func (s *session) reversal(folder string) (tx openspec.Transaction, err error) {
 	if len(obstacles) > 0 {
 		return tx, obstacles
 	}
-	report, _ := s.tree.Read(folder+"/"+openspec.ArchiveReportFile, openspec.MaxParsed) // one that cannot be read stays
+	report, _ := s.tree.Read(folder+"/"+openspec.ArchiveReportFile, disk.MaxParsed) // one that cannot be read stays
 	if file := folder + "/" + openspec.ArchiveReportFile; slices.Equal(report.Data, at(archive.Hash, file)) {
 		tx.Writes = append(tx.Writes, openspec.Write{Path: file, Before: report.Data, After: at(archive.Parent, tx.Change.Path(openspec.ArchiveReportFile))})
 	}
-	if receipt, _ := s.tree.Read(folder+"/"+openspec.ReceiptFile, openspec.MaxAttachment); receipt.Data != nil {
+	if receipt, _ := s.tree.Read(folder+"/"+openspec.ReceiptFile, disk.MaxAttachment); receipt.Data != nil {
 		tx.Writes = append(tx.Writes, openspec.Write{Path: folder + "/" + openspec.ReceiptFile, Before: receipt.Data})
 	}
-	if sheet, _ := s.tree.Read(folder+"/"+openspec.ApprovalsFile, openspec.MaxParsed); sheet.Data != nil {
+	if sheet, _ := s.tree.Read(folder+"/"+openspec.ApprovalsFile, disk.MaxParsed); sheet.Data != nil {
 		tx.Writes = append(tx.Writes, openspec.Write{Path: folder + "/" + openspec.ApprovalsFile, Before: sheet.Data, After: withoutArchiveTick(sheet)})
 	}
 	return tx, s.explain(err)
 }
 
 // withoutArchiveTick keeps a change that has been brought back from being archived again at once.
-func withoutArchiveTick(f openspec.File) []byte {
+func withoutArchiveTick(f disk.File) []byte {
 	sheet := phases.ParseSheet(f.Text())
 	for i, box := range sheet.Boxes {
 		sheet.Boxes[i].Ticked = box.Ticked && box.Label != phases.Approve.On(phases.Archive)

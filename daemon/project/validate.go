@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -26,7 +26,7 @@ type Issue struct {
 	Path    string    `json:"path"`
 	Line    int       `json:"line"`
 	Message string    `json:"message"`
-	Code    spec.Code `json:"code"`
+	Code    diag.Code `json:"code"`
 	Fix     string    `json:"fix"`
 }
 
@@ -36,7 +36,7 @@ type Item struct {
 	Type     ItemType      `json:"type"`
 	Valid    bool          `json:"valid"`
 	Issues   []Issue       `json:"issues"`
-	Problems spec.Problems `json:"-"`
+	Problems diag.Problems `json:"-"`
 }
 
 // Tally counts items.
@@ -71,14 +71,14 @@ func newValidation(strict bool) *Validation {
 	return v
 }
 
-func (v *Validation) add(id string, kind ItemType, problems spec.Problems) {
+func (v *Validation) add(id string, kind ItemType, problems diag.Problems) {
 	item := Item{ID: id, Type: kind, Valid: true, Issues: []Issue{}, Problems: problems}
 	for _, p := range problems {
 		issue := Issue{strings.ToUpper(string(p.Level)), p.File, p.Line, p.Message, p.Code, p.Fix}
 		// Neither of these is a fault in the files, so --strict lets them pass.
-		if p.Code == merge.OverlapCode || p.Code == phases.UntrustedCode {
+		if p.Code == diag.Overlap || p.Code == diag.Untrusted {
 			issue.Level = "INFO"
-		} else if p.Level == spec.Error || v.strict {
+		} else if p.Level == diag.ErrorLevel || v.strict {
 			item.Valid = false
 		}
 		item.Issues = append(item.Issues, issue)
@@ -115,7 +115,7 @@ func (p *Project) Validate(scope Scope) (*Validation, error) {
 			views, err = s.decideAll()
 		}
 		if scope.Name == "" && scope.Specs {
-			var problems spec.Problems
+			var problems diag.Problems
 			if domains, problems = s.specs.Listing(); problems != nil {
 				result.add(openspec.SpecsDir, SpecItem, problems)
 			}
@@ -133,7 +133,7 @@ func (p *Project) Validate(scope Scope) (*Validation, error) {
 	})
 }
 
-func (s *session) lint(domain merge.Domain) spec.Problems {
+func (s *session) lint(domain merge.Domain) diag.Problems {
 	main := s.specs.Main(domain)
 	if main.Document == nil || main.Document.Problems != nil {
 		return s.specProblems(main)
@@ -141,9 +141,9 @@ func (s *session) lint(domain merge.Domain) spec.Problems {
 	return main.Document.Lint().In(main.File)
 }
 
-func (s *session) specProblems(main merge.Main) spec.Problems {
+func (s *session) specProblems(main merge.Main) diag.Problems {
 	if main.Document == nil {
-		return spec.Problems{spec.Fault("unreadable", 0, "this link leads nowhere", "Replace it with a file.").In(main.File)}
+		return diag.Problems{diag.Error(diag.Unreadable, 0, "this link leads nowhere", "Replace it with a file.").In(main.File)}
 	}
 	return main.Document.Problems.In(main.File)
 }
@@ -171,7 +171,7 @@ func (p *Project) Check() (*Validation, error) {
 			byName[string(v.change.Name)], effects[string(v.change.Name)] = v, v.Merge.Effects
 		}
 		overlaps := merge.Overlaps(effects)
-		for i, problems := range openspec.Each(views, func(v *view) spec.Problems {
+		for i, problems := range openspec.Each(views, func(v *view) diag.Problems {
 			var others []string
 			for _, o := range overlaps[string(v.change.Name)] {
 				others = append(others, o.With...)
@@ -190,17 +190,17 @@ func (p *Project) Check() (*Validation, error) {
 }
 
 // gateFaults are the findings, with voided approvals and conflicts with the spec as errors.
-func (v *view) gateFaults() spec.Problems {
-	problems := slices.Concat(v.Invalid, slices.DeleteFunc(slices.Clone(v.Problems), func(p spec.Problem) bool { return p.Code != phases.VoidedCode }))
+func (v *view) gateFaults() diag.Problems {
+	problems := slices.Concat(v.Invalid, slices.DeleteFunc(slices.Clone(v.Problems), func(p diag.Problem) bool { return p.Code != diag.ApprovalVoided }))
 	for i, p := range problems {
-		if p.Code == phases.VoidedCode || p.Code == merge.Conflict.Code() {
-			problems[i].Level = spec.Error
+		if p.Code == diag.ApprovalVoided || p.Code == merge.Conflict.Code() {
+			problems[i].Level = diag.ErrorLevel
 		}
 	}
 	return problems
 }
 
-func (s *session) clashes(first, second *view) spec.Problems {
+func (s *session) clashes(first, second *view) diag.Problems {
 	in := second.change.MergeInput(s.specs)
 	answers := merge.Answers{}
 	for _, q := range second.Merge.Questions {
@@ -209,7 +209,7 @@ func (s *session) clashes(first, second *view) spec.Problems {
 	in.Answer = answers.For
 	problems := merge.Clash(first.Merge, in)
 	for i, p := range problems {
-		problems[i] = spec.Fault("conflict", p.Line, "this conflicts with "+string(first.change.Name)+": once that is archived, "+p.Message,
+		problems[i] = diag.Error(diag.Conflict, p.Line, "this conflicts with "+string(first.change.Name)+": once that is archived, "+p.Message,
 			"Agree on one text, or archive one change and rebase the other.").In(p.File)
 	}
 	return problems

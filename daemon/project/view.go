@@ -5,10 +5,11 @@ import (
 	"sync"
 
 	"specwatch/daemon/agent"
-	"specwatch/gitstore"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -20,13 +21,13 @@ type view struct {
 	graph    phases.Graph
 	memory   memory
 	filed    merge.Base    // what .base.json holds
-	warnings spec.Problems // about the project, as it bears on this change
+	warnings diag.Problems // about the project, as it bears on this change
 
 	// worker is the agent that was running at the last look, and so the author of what is new.
 	worker string
 
 	// mark and stamp are where git stood before the files were read, so that what it does meanwhile is news at the next look.
-	mark  gitstore.Mark
+	mark  clone.Mark
 	stamp string
 
 	edited   bool // since the last look
@@ -38,7 +39,7 @@ type view struct {
 func (s *session) load(name openspec.Name) *view {
 	v := &view{change: s.tree.Load(name)}
 	v.filed = v.change.Base
-	var problems spec.Problems
+	var problems diag.Problems
 	v.schema, problems = s.schemaOf(name, v.change.Metadata)
 	s.tree.Complete(v.change, v.schema)
 	v.graph, v.warnings = phases.GraphOf(v.schema), slices.Concat(s.config.Problems, s.lost, problems)
@@ -46,19 +47,19 @@ func (s *session) load(name openspec.Name) *view {
 }
 
 // schemaOf is the schema that a change's metadata chooses, or else the config.
-func (s *session) schemaOf(name openspec.Name, metadata openspec.Metadata) (openspec.Schema, spec.Problems) {
+func (s *session) schemaOf(name openspec.Name, metadata openspec.Metadata) (openspec.Schema, diag.Problems) {
 	schema, chosenIn := metadata.Schema, name.Path(openspec.MetadataFile)
 	if schema == "" {
 		schema, chosenIn = s.config.Schema, s.config.File
 	}
-	load, _ := s.schemas.LoadOrStore(schema, sync.OnceValues(func() (openspec.Schema, spec.Problems) { return s.tree.Schema(schema) }))
-	found, problems := load.(func() (openspec.Schema, spec.Problems))()
+	load, _ := s.schemas.LoadOrStore(schema, sync.OnceValues(func() (openspec.Schema, diag.Problems) { return s.tree.Schema(schema) }))
+	found, problems := load.(func() (openspec.Schema, diag.Problems))()
 	return found, problems.In(chosenIn)
 }
 
 // observe reads a change with its local state.
 func (s *session) observe(name openspec.Name) *view {
-	var mark gitstore.Mark
+	var mark clone.Mark
 	var stamp string
 	if s.writing && s.clone != nil {
 		mark, stamp = s.clone.Mark(), s.clone.Stamp()
@@ -67,7 +68,7 @@ func (s *session) observe(name openspec.Name) *view {
 	v.mark, v.stamp = mark, stamp
 	var err error
 	if v.memory, err = recall[memory](s.state, MemoryFile(name)); err != nil {
-		v.warnings = append(v.warnings, openspec.Unreadable(MemoryFile(name), err))
+		v.warnings = append(v.warnings, disk.Unreadable(MemoryFile(name), err))
 	}
 	for _, run := range v.memory.Runs {
 		if run.Active != nil {

@@ -7,8 +7,7 @@ import (
 	"slices"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -26,14 +25,14 @@ type column struct {
 
 type card struct {
 	*project.Status
-	Overlaps spec.Problems
+	Overlaps diag.Problems
 	Faults   int
 }
 
 func cardOf(s *project.Status) card {
 	c := card{Status: s, Faults: len(s.Problems.Errors())}
 	for _, p := range s.Problems {
-		if p.Code == merge.OverlapCode {
+		if p.Code == diag.Overlap {
 			c.Overlaps = append(c.Overlaps, p)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -52,7 +52,7 @@ func draw(g phases.Graph, states map[phases.ID]phases.State, across bool) (p pic
 	}
 	for _, n := range g.Nodes {
 		x, y := corner(n.ID)
-		p.Nodes = append(p.Nodes, node{x, y, spec.Shorten(string(n.ID), 13), states[n.ID]})
+		p.Nodes = append(p.Nodes, node{x, y, diag.Shorten(string(n.ID), 13), states[n.ID]})
 		p.Width, p.Height = max(p.Width, x+nodeWidth+1), max(p.Height, y+nodeHeight+1)
 		for _, need := range n.Needs {
 			if implied(g, n, need) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -36,7 +37,7 @@ type frame[T any] struct {
 func (s *Server) open(r *http.Request) (*project.Project, error) {
 	i, err := strconv.Atoi(r.PathValue("project"))
 	if err != nil || i < 0 || i >= len(s.roots) {
-		return nil, spec.Fault("no_project", 0, "there is no such project", "")
+		return nil, diag.Error(diag.NoProject, 0, "there is no such project", "")
 	}
 	return s.follow(s.roots[i])
 }
@@ -59,7 +60,7 @@ func pageOf[T any](s *Server, name string, read func(*project.Project, url.Value
 			f.Page, err = read(p, r.URL.Query())
 		}
 		if err != nil {
-			render(w, http.StatusNotFound, "failure", frame[spec.Problems]{f.Name, f.Several, f.Count, spec.ProblemsOf(err)})
+			render(w, http.StatusNotFound, "failure", frame[diag.Problems]{f.Name, f.Several, f.Count, diag.ProblemsOf(err)})
 			return
 		}
 		render(w, http.StatusOK, name, f)

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -54,7 +53,6 @@ func (s *Server) Ticket() string { return s.origin() + "/" + s.ticket }
 
 // Serve answers until ctx ends, and lets what is under way finish.
 func (s *Server) Serve(ctx context.Context) error {
-	debug.SetGCPercent(200) // unlike a command, it stays
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.work.Wait()
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"specwatch/daemon/project"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 )
 
 // Options say which service is meant.
@@ -40,7 +40,7 @@ func currentCaller(u project.User) (caller, error) {
 	return c, err
 }
 
-func refusal(message, fix string) error { return spec.Fault("service", 0, message, fix) }
+func refusal(message, fix string) error { return diag.Error(diag.Service, 0, message, fix) }
 
 // plan gives the service's definition, and the user whose projects it looks after.
 func (c caller) plan(o Options) (Definition, project.User, error) {
@@ -55,7 +55,7 @@ func (c caller) plan(o Options) (Definition, project.User, error) {
 	case o.System:
 		account, err := c.lookup(o.Account)
 		if err != nil || strings.ContainsAny(o.Account, " \n{\"") && c.system != "windows" {
-			return Definition{}, owner, refusal("there is no user "+spec.Quote(o.Account), "Give an account of this machine.")
+			return Definition{}, owner, refusal("there is no user "+diag.Quote(o.Account), "Give an account of this machine.")
 		}
 		if account.Uid == "0" && c.sudoer != "" {
 			return Definition{}, owner, refusal("this would run projects as root", "Use --user "+c.sudoer+". Root can install it for itself from its own login.")

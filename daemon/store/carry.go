@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Lineage has, for each file of a folder, the hashes of the versions that it has had at a change of store.
@@ -30,22 +31,22 @@ type Folder struct {
 
 // Carry copies a tree to another folder, adds to both lineages, and loses no
 // text. A file there gives way only to one that descends from it; else both are kept.
-func Carry(from, to Folder) (problems spec.Problems, err error) {
-	each := func(tree *openspec.Tree, do func(file string, f openspec.File, unreadable error)) {
+func Carry(from, to Folder) (problems diag.Problems, err error) {
+	each := func(tree *openspec.Tree, do func(file string, f disk.File, unreadable error)) {
 		tree.Visit(openspec.Dir, func(name string, _ fs.DirEntry) {
 			if file := path.Join(openspec.Dir, name); err == nil {
-				f, unreadable := tree.Read(file, openspec.MaxAttachment)
+				f, unreadable := tree.Read(file, disk.MaxAttachment)
 				do(file, f, unreadable)
 			}
 		})
 	}
 	keep := func(file string, data []byte, why string) {
-		var problem spec.Problem
+		var problem diag.Problem
 		problem, err = keepBoth(to.Tree, file, data, why)
 		problems = append(problems, problem)
 	}
 	active, err := to.Changes()
-	each(to.Tree, func(file string, f openspec.File, _ error) {
+	each(to.Tree, func(file string, f disk.File, _ error) {
 		// A change that is gone as a whole is for the caller to report.
 		name := changeOf(file)
 		if f.Data == nil || from.Exists(file) || !from.Lineage.had(file, f.Data) || to.Has(name) && !from.Has(name) || openspec.IsOtherVersion(file) {
@@ -55,16 +56,16 @@ func Carry(from, to Folder) (problems spec.Problems, err error) {
 			err = to.Swap(file, f.Data, nil)
 		}
 	})
-	each(from.Tree, func(file string, f openspec.File, unreadable error) {
+	each(from.Tree, func(file string, f disk.File, unreadable error) {
 		if unreadable != nil {
-			problem := openspec.Unreadable(file, unreadable)
-			problem.Level, problem.Message = spec.Warning, "this was not carried over: "+problem.Message
+			problem := disk.Unreadable(file, unreadable)
+			problem.Level, problem.Message = diag.WarningLevel, "this was not carried over: "+problem.Message
 			problems = append(problems, problem)
 		}
 		if f.Data == nil || from.Private[strings.TrimPrefix(file, openspec.Dir+"/")] {
 			return
 		}
-		switch there, _ := to.Read(file, openspec.MaxAttachment); {
+		switch there, _ := to.Read(file, disk.MaxAttachment); {
 		case there.Data != nil && bytes.Equal(there.Data, f.Data):
 		case !to.Exists(file) && to.Lineage.had(file, f.Data) && slices.Contains(active, changeOf(file)):
 			keep(file, f.Data, file+" was deleted in this store")

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/phases"
 )
 
@@ -76,7 +77,7 @@ func (m *mirror) scan() (changed, missing []string) {
 		if stamp != "" && stamp == entry.Stamp {
 			return
 		}
-		if f, _ := m.Tree.Read(file, openspec.MaxAttachment); f.Data != nil && hashOf(f.Data) != entry.Hash { // status reports what cannot be read
+		if f, _ := m.Tree.Read(file, disk.MaxAttachment); f.Data != nil && hashOf(f.Data) != entry.Hash { // status reports what cannot be read
 			changed = append(changed, file)
 		} else if entry.Stamp = stamp; entry.Hash != "" {
 			m.ledger.Copies[file] = entry
@@ -131,7 +132,7 @@ func (m *mirror) moved(missing []string) bool {
 }
 
 func (m *mirror) saveCopy(ctx context.Context, file string) error {
-	f, err := m.Tree.Read(file, openspec.MaxAttachment)
+	f, err := m.Tree.Read(file, disk.MaxAttachment)
 	if f.Data == nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
@@ -51,7 +51,7 @@ func (m *mirror) open() (stored []byte, err error) {
 	f, err := m.State.Read(ledgerFile, 1<<30)
 	_ = json.Unmarshal(f.Data, &m.ledger) // one that is damaged only means saving everything again
 	if m.ledger.Version > ledgerVersion {
-		return nil, spec.Fault("newer_format", 0, "a newer specwatch wrote the local state "+ledgerFile, "Upgrade specwatch.")
+		return nil, diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote the local state "+ledgerFile, "Upgrade specwatch.")
 	}
 	if own := phases.DigestOf(m.Server.address(), m.Project); m.ledger.For != own || m.ledger.Topics == nil || m.ledger.Copies == nil {
 		m.ledger = ledger{Version: ledgerVersion, For: own, Topics: map[string]topicEntry{}, Copies: map[string]copyEntry{}}
@@ -129,7 +129,7 @@ func (m *mirror) Lost() bool {
 }
 
 // keepBoth saves a version that must not replace a file beside that file, and says why.
-func keepBoth(tree *openspec.Tree, file string, data []byte, why string) (spec.Problem, error) {
+func keepBoth(tree *openspec.Tree, file string, data []byte, why string) (diag.Problem, error) {
 	other := openspec.OtherVersion(file, string(phases.DigestOf(string(data))))
-	return spec.Caution(openspec.OtherVersionCode, 0, why+", so that version is kept here", "Take what you need from it, then delete it.").In(other), tree.Write(other, data)
+	return diag.Warning(diag.OtherVersion, 0, why+", so that version is kept here", "Take what you need from it, then delete it.").In(other), tree.Write(other, data)
 }

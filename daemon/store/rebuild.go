@@ -16,7 +16,8 @@ import (
 	"time"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 func (f manifest) unpack(rows map[string]observation) (data []byte, ids []int64, err error) {
@@ -27,7 +28,7 @@ func (f manifest) unpack(rows map[string]observation) (data []byte, ids []int64,
 	}
 	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text.String())))
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(zipped, openspec.MaxAttachment))
+		data, err = io.ReadAll(io.LimitReader(zipped, disk.MaxAttachment))
 	}
 	if err == nil && hashOf(data) != f.Hash {
 		err = errAltered
@@ -97,19 +98,19 @@ type rebuild struct {
 func (r *rebuild) take(row observation) error {
 	var record manifest
 	if _ = json.Unmarshal([]byte(row.Content), &record); record.Version > manifestVersion { // a garbled one has no path
-		return spec.Fault("newer_format", 0, "a newer specwatch saved this project in Engram", "Upgrade specwatch.")
+		return diag.Error(diag.NewerFormat, 0, "a newer specwatch saved this project in Engram", "Upgrade specwatch.")
 	}
 	file := record.Path
 	data, ids, err := record.unpack(r.rows)
 	if err != nil || !fs.ValidPath(file) || !strings.HasPrefix(file, openspec.Dir+"/") {
 		if !r.Tree.Exists(file) {
-			r.report.Problems = append(r.report.Problems, spec.Caution("damaged_copy", 0, "the copy in Engram is damaged, so it was not brought back", "specwatch restore may have it.").In(file))
+			r.report.Problems = append(r.report.Problems, diag.Warning(diag.DamagedCopy, 0, "the copy in Engram is damaged, so it was not brought back", "specwatch restore may have it.").In(file))
 		}
 		return nil
 	}
 	known := r.ledger.Copies[file]
 	r.found[file] = copyEntry{Hash: record.Hash, Row: row.ID, Parts: ids}
-	switch now, _ := r.Tree.Read(file, openspec.MaxAttachment); {
+	switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
 	case now.Data != nil && bytes.Equal(now.Data, data), !r.lost && (known.Hash == record.Hash || !r.newer):
 		return nil
 	case !r.Tree.Exists(file):
@@ -139,7 +140,7 @@ func (r *rebuild) finish() error {
 			continue
 		}
 		name := changeOf(file)
-		switch now, _ := r.Tree.Read(file, openspec.MaxAttachment); {
+		switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
 		case now.Data == nil && r.lost && !archived[name]:
 			gone++
 		case now.Data != nil && archived[name] && hashOf(now.Data) == known.Hash:
@@ -150,7 +151,7 @@ func (r *rebuild) finish() error {
 		}
 	}
 	if gone > 0 || r.lost && !r.newer && r.rows[editionKey].Content != r.ledger.Edition.Text {
-		r.report.Problems = append(r.report.Problems, spec.Caution("store_behind", 0, "the working folder was lost, and Engram does not have all that was saved in it",
+		r.report.Problems = append(r.report.Problems, diag.Warning(diag.StoreBehind, 0, "the working folder was lost, and Engram does not have all that was saved in it",
 			"specwatch log lists what the history has, and specwatch restore brings it back."))
 	}
 	if len(r.brought) > 0 {

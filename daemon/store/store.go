@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Mode names a store.
@@ -60,7 +61,7 @@ type Notes struct {
 // Report is what a Sync has done that a person should know.
 type Report struct {
 	Events   []string
-	Problems spec.Problems
+	Problems diag.Problems
 	// Context is what another tool's agent has noted of the project.
 	Context string
 }
@@ -68,7 +69,7 @@ type Report struct {
 // Place is what a store works with.
 type Place struct {
 	Tree    *openspec.Tree
-	State   openspec.Disk
+	State   disk.Disk
 	Project string // its name in the store
 	Server  Server
 }

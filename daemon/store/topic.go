@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -131,7 +132,7 @@ const fileMark = "<!-- file: "
 func (t topic) read(tree *openspec.Tree) string {
 	var texts []string
 	for _, file := range t.files(tree) {
-		f, _ := tree.Read(file, openspec.MaxParsed) // one that cannot be read is reported by status
+		f, _ := tree.Read(file, disk.MaxParsed) // one that cannot be read is reported by status
 		if text := spec.Normalize(strings.ToValidUTF8(f.Text(), "\ufffd")); text != "" && t.isDeltas && path.Dir(file) != t.dir {
 			texts = append(texts, fileMark+strings.TrimPrefix(file, t.dir+"/")+" -->\n"+text)
 		} else if text != "" {

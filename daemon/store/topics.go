@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -117,11 +118,11 @@ func (m *mirror) take(t topic, ours, theirs string, editedHere bool) (taken bool
 	// A save that comes in between is met at the next sync, as an edit on both sides.
 	old := map[string][]byte{}
 	for file := range texts {
-		f, _ := m.Tree.Read(file, openspec.MaxParsed) // Swap fails on one that cannot be read
+		f, _ := m.Tree.Read(file, disk.MaxParsed) // Swap fails on one that cannot be read
 		old[file] = f.Data
 	}
 	if t.read(m.Tree) != ours {
-		return false, openspec.ErrChanged
+		return false, disk.ErrChanged
 	}
 	for file, text := range texts {
 		if err = m.Tree.MakeDir(path.Dir(file)); err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -43,11 +44,11 @@ func (m *merger) apply(main Main, delta *spec.Delta, file string) {
 	j := m.newJob(main, delta, file)
 	switch {
 	case strings.TrimSpace(delta.Text) == "":
-		j.fault("empty", 1, "the delta is empty", `Write it, starting with "## ADDED Requirements", or delete the file.`)
+		j.fault(diag.Empty, 1, "the delta is empty", `Write it, starting with "## ADDED Requirements", or delete the file.`)
 	case delta.Full && main.Document == nil:
 		j.copyWhole()
 	case delta.Full && len(delta.Operations) == 0 && spec.Normalize(j.copyOfDelta()) != withoutNotes(main.Document.Text):
-		j.fault("nothing_recognised", 1, fmt.Sprintf("no requirement is recognised, and %s exists already", main.File),
+		j.fault(diag.NothingRecognised, 1, fmt.Sprintf("no requirement is recognised, and %s exists already", main.File),
 			`Head each one "### Requirement: Name", under "## ADDED Requirements" or "## MODIFIED Requirements".`)
 	default:
 		j.run()
@@ -157,8 +158,8 @@ func (j *job) specHas(text string) bool {
 	return hasAllLines(j.specLines, text)
 }
 
-func (j *job) fault(code spec.Code, line int, message, fix string) {
-	j.Problems = append(j.Problems, spec.Fault(code, line, message, fix).In(j.file))
+func (j *job) fault(code diag.Code, line int, message, fix string) {
+	j.Problems = append(j.Problems, diag.Error(code, line, message, fix).In(j.file))
 }
 
 func (j *job) record(o spec.Operation, e Effect) {
@@ -170,7 +171,7 @@ func (j *job) record(o spec.Operation, e Effect) {
 		e.Name = o.Name
 	}
 	if e.Subject() != o.Name {
-		e.Remark = strings.TrimSuffix("the delta calls it "+spec.Quote(o.Name)+"; "+e.Remark, "; ")
+		e.Remark = strings.TrimSuffix("the delta calls it "+diag.Quote(o.Name)+"; "+e.Remark, "; ")
 	}
 	j.Effects = append(j.Effects, e)
 	definitions := ""
@@ -184,5 +185,5 @@ func (j *job) record(o spec.Operation, e Effect) {
 
 func (j *job) question(kind Kind, o spec.Operation, text string, stakes Stakes, offered ...Choice) Choice {
 	return j.ask(Question{Kind: kind, Choices: offered, Text: text, File: j.file, Line: o.Line, Stakes: stakes},
-		string(j.main.Domain)+"/"+spec.Slug(spec.Shorten(o.Name, 60)))
+		string(j.main.Domain)+"/"+spec.Slug(diag.Shorten(o.Name, 60)))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -56,12 +57,12 @@ func (j *job) balance(merged string) {
 		return // the lines of an operation that has failed are no further news
 	}
 	if len(result.Lost) > 0 {
-		j.Problems = append(j.Problems, spec.Fault("line_lost", result.Lost[0].Number,
+		j.Problems = append(j.Problems, diag.Error(diag.LineLost, result.Lost[0].Number,
 			"the merge would lose "+describe(result.Lost)+", which the delta does not name",
 			`Give that text a "##" heading of its own, or repeat it in the delta.`).In(j.main.File))
 	}
 	if len(result.Missing) > 0 {
-		j.fault("line_not_merged", result.Missing[0].Number, describe(result.Missing)+" would not reach "+j.main.File,
+		j.fault(diag.LineNotMerged, result.Missing[0].Number, describe(result.Missing)+" would not reach "+j.main.File,
 			`Put it in the requirement's statement or under a "#### Scenario:", or take it out of the delta.`)
 	}
 }
@@ -70,7 +71,7 @@ func (j *job) balance(merged string) {
 func (j *job) retire(rest string) {
 	going, lost := account.Retire(j.doc.Text, rest)
 	if len(lost) > 0 {
-		j.Problems = append(j.Problems, spec.Fault("line_lost", lost[0].Number,
+		j.Problems = append(j.Problems, diag.Error(diag.LineLost, lost[0].Number,
 			"deleting this spec would lose "+describe(lost)+", which is in no requirement",
 			"Move or delete that text first, or keep the spec with --answer retire=no.").In(j.main.File))
 		return
@@ -82,7 +83,7 @@ func (j *job) retire(rest string) {
 
 // describe names some lines in a message: `"## Runbook" (lines 20, 21)`.
 func describe(lines []account.Line) string {
-	first := spec.Quote(spec.Shorten(lines[0].Text, 60))
+	first := diag.Quote(diag.Shorten(lines[0].Text, 60))
 	if len(lines) == 1 {
 		return first
 	}
@@ -114,7 +115,7 @@ func (j *job) confirm(merged *spec.Document) {
 
 func (j *job) unfit(why string) {
 	if !j.Problems.Block() {
-		j.fault("merge_check", 1, fmt.Sprintf("this delta does not fit the headings of %s: %s", j.main.File, why),
+		j.fault(diag.MergeCheck, 1, fmt.Sprintf("this delta does not fit the headings of %s: %s", j.main.File, why),
 			`Use "### Requirement:" and "#### Scenario:" in both files.`)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -160,7 +161,7 @@ func (j *job) redefines(w wanted, old spec.Definition, usedElsewhere bool) bool 
 	effect := j.Effects[w.effect]
 	label := "[" + string(w.Label) + "]"
 	if usedElsewhere && effect.Op == spec.Added {
-		j.fault("label_taken", w.Line, fmt.Sprintf("%s stands for something else on line %d of %s", label, old.Line, j.main.File),
+		j.fault(diag.LabelTaken, w.Line, fmt.Sprintf("%s stands for something else on line %d of %s", label, old.Line, j.main.File),
 			"Give it another label in the delta.")
 		return false
 	}
@@ -169,7 +170,7 @@ func (j *job) redefines(w wanted, old spec.Definition, usedElsewhere bool) bool 
 		text += ", and other text of the spec uses it"
 	}
 	question := Question{Kind: Conflict, Text: text, File: j.file, Line: w.Line, Stakes: Stakes{spec.Normalize(old.Text), w.Text}}
-	if j.ask(question, string(j.main.Domain)+"/"+spec.Slug(spec.Shorten(label, 60))+"-definition") == SpecWins {
+	if j.ask(question, string(j.main.Domain)+"/"+spec.Slug(diag.Shorten(label, 60))+"-definition") == SpecWins {
 		return false
 	}
 	replaced := account.Claim{Spec: account.Range{Start: old.Start, End: old.End}, After: w.Text, Definition: true}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -173,7 +174,8 @@ func (p phrases) predates(old, now phrases) bool {
 	kept, gone := p.takesFrom(old, now)
 	adopted, come := p.takesFrom(now, old)
 	const alike = 0.4
-	return gone+come > 0 && 2*kept >= gone && 4*adopted <= come && p.overlap(old) >= alike && p.overlap(old) > p.overlap(now)
+	differs := gone > 0 || come >= 3 // a word or two more is too little to go by
+	return differs && 2*kept >= gone && 4*adopted <= come && p.overlap(old) >= alike && p.overlap(old) > p.overlap(now)
 }
 
 // askAboutReplaced asks whether a delta means to put back the text that an archived
@@ -188,7 +190,7 @@ func (j *job) askAboutReplaced(ed *edit, replaced Replaced) {
 		return
 	}
 	text := fmt.Sprintf("%s would put back text that %s replaced, so it may have been written before that",
-		spec.Quote(ed.Name), replaced.By)
+		diag.Quote(ed.Name), replaced.By)
 	if j.question(Conflict, ed.Operation, text, Stakes{ed.current.String(), ed.change.String()}) == ChangeWins {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -43,7 +44,7 @@ func (j *job) choose(o spec.Operation, found []*entry) *entry {
 		lines, texts = append(lines, strconv.Itoa(e.source.Line)), append(texts, j.version(e).String())
 	}
 	text := fmt.Sprintf("%s is %s, but %s has it %d times, on lines %s; which one is meant",
-		spec.Quote(o.Name), strings.ToUpper(string(o.Op)), j.main.File, len(inForce), strings.Join(lines, ", "))
+		diag.Quote(o.Name), strings.ToUpper(string(o.Op)), j.main.File, len(inForce), strings.Join(lines, ", "))
 	offered := ordinals[:len(inForce)]
 	choice := j.question(WhichOne, o, text, Stakes{Spec: strings.Join(texts, "\n\n")}, offered...)
 	return inForce[slices.Index(offered, choice)]
@@ -148,11 +149,11 @@ func (j *job) near(name string, within float64) (near []*entry, sure bool) {
 
 func (j *job) suggest(name string) string {
 	if near, _ := j.near(name, similar); len(near) > 0 {
-		return "Did you mean " + spec.Quote(near[0].name) + "?"
+		return "Did you mean " + diag.Quote(near[0].name) + "?"
 	}
 	return "Use the name that the spec has."
 }
 
 func apart(a, b string) float64 {
-	return spec.Distance(spec.Shorten(a, 100), spec.Shorten(b, 100))
+	return spec.Distance(diag.Shorten(a, 100), diag.Shorten(b, 100))
 }

@@ -6,6 +6,7 @@ package merge
 import (
 	"slices"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -88,9 +89,9 @@ func (e Effect) AlsoGoing() []account.Line {
 }
 
 func (e Effect) String() string {
-	text := string(e.Domain) + ": " + string(e.Op) + " " + spec.Quote(e.Subject())
+	text := string(e.Domain) + ": " + string(e.Op) + " " + diag.Quote(e.Subject())
 	if e.From != "" {
-		text += " to " + spec.Quote(e.Name)
+		text += " to " + diag.Quote(e.Name)
 	}
 	if e.Remark != "" {
 		text += " (" + e.Remark + ")"
@@ -112,7 +113,7 @@ type Result struct {
 	Rewrites  []Rewrite
 	Effects   []Effect
 	Questions []Question
-	Problems  spec.Problems
+	Problems  diag.Problems
 	// Base is the input's base, with the requirements that are named for the first time.
 	Base Base
 	// Domains are the specs that the result depends on.
@@ -135,7 +136,7 @@ func (r Result) Open() []Question {
 func (r Result) Ready() bool { return !r.Problems.Block() && len(r.Open()) == 0 }
 
 // Findings are the problems, and the open questions as problems.
-func (r Result) Findings() spec.Problems {
+func (r Result) Findings() diag.Problems {
 	findings := slices.Clone(r.Problems)
 	for _, q := range r.Open() {
 		findings = append(findings, q.Problem())

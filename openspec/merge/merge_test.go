@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
@@ -226,16 +227,16 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"decomposed":       norm.NFD.String,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := outcome(main, merge.Merge(input(main, spec.Decode([]byte(save(delta))), nil))); got != clean {
+			if got := outcome(main, merge.Merge(input(main, disk.Decode([]byte(save(delta))), nil))); got != clean {
 				t.Errorf("the delta gives:\n%q\nwant:\n%q", got, clean)
 			}
 			saved := []byte(save(main))
-			got := outcome("", merge.Merge(input(spec.Decode(saved), delta, nil)))
+			got := outcome("", merge.Merge(input(disk.Decode(saved), delta, nil)))
 			if _, body := spec.CutFrontMatter(got); spec.Normalize(body) != spec.Normalize(clean) {
 				t.Errorf("the spec gives:\n%q\nwant:\n%q", got, clean)
 			}
-			if keepsForm := !slices.Contains([]string{"no final newline", "trailing spaces", "decomposed"}, name); keepsForm && string(spec.Encode(got, saved)) != save(clean) {
-				t.Errorf("the spec is not saved as it was: %q", spec.Encode(got, saved))
+			if keepsForm := !slices.Contains([]string{"no final newline", "trailing spaces", "decomposed"}, name); keepsForm && string(disk.Encode(got, saved)) != save(clean) {
+				t.Errorf("the spec is not saved as it was: %q", disk.Encode(got, saved))
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -80,7 +81,7 @@ func (j *job) join(ed *edit, name string, before version) (merged version, specW
 	if len(t.conflicts) == 0 {
 		return merged, false
 	}
-	text := fmt.Sprintf("both the spec and this change have edited %s, in %s", spec.Quote(name), list(t.conflicts))
+	text := fmt.Sprintf("both the spec and this change have edited %s, in %s", diag.Quote(name), list(t.conflicts))
 	t.winner = j.question(Conflict, ed.Operation, text, Stakes{before.String(), ed.change.String()})
 	return t.versions(ed.base, ed.current, ed.change, ed.kept), t.winner == SpecWins
 }
@@ -92,7 +93,7 @@ func (j *job) fillIn(ed *edit) {
 	rule, steps := spec.CutSteps(ed.base.statement)
 	change.statement = j.standingFor(change.statement, rule, ed.Line)
 	if _, own := spec.CutSteps(change.statement); own == "" && steps != "" {
-		text := spec.Quote(ed.Name) + " leaves out the scenarios that have no heading"
+		text := diag.Quote(ed.Name) + " leaves out the scenarios that have no heading"
 		if !change.hasScenarios() || j.question(Omitted, ed.Operation, text, Stakes{Spec: steps}) == Keep {
 			change.statement += steps
 		}
@@ -121,7 +122,7 @@ func (j *job) standingFor(text, old string, line int) string {
 	if !standsIn {
 		text, elision := spec.CutElisions(text)
 		if elision != "" && !lineSet(old)[elision] && !hasAllLines(lineSet(text), old) {
-			j.fault("partial_text", line, spec.Quote(elision)+" stands for a part of the text under this heading, which would replace all of it",
+			j.fault(diag.PartialText, line, diag.Quote(elision)+" stands for a part of the text under this heading, which would replace all of it",
 				"Write that text out in full.")
 		}
 		return text
@@ -145,11 +146,11 @@ func (j *job) settleOmitted(ed *edit) {
 		}
 		ed.kept[p.key] = true
 		if _, there := inCurrent[p.key]; there && p.scenario {
-			scenarios, names = append(scenarios, p), append(names, spec.Quote(p.name))
+			scenarios, names = append(scenarios, p), append(names, diag.Quote(p.name))
 			stakes.WriteString(p.String() + "\n")
 		}
 	}
-	text := fmt.Sprintf("%s leaves out the scenario %s", spec.Quote(ed.Name), list(names))
+	text := fmt.Sprintf("%s leaves out the scenario %s", diag.Quote(ed.Name), list(names))
 	switch {
 	case len(scenarios) == 0:
 	case !ed.change.hasScenarios():
@@ -186,9 +187,9 @@ func (j *job) unmatched(o spec.Operation, change version) *entry {
 	for _, e := range near {
 		names = append(names, Choice(e.name))
 	}
-	text := fmt.Sprintf("%s is MODIFIED, but %s has no such requirement", spec.Quote(o.Name), j.main.Domain)
+	text := fmt.Sprintf("%s is MODIFIED, but %s has no such requirement", diag.Quote(o.Name), j.main.Domain)
 	if j.main.Document == nil {
-		text = fmt.Sprintf("%s is MODIFIED, but there is no spec %s", spec.Quote(o.Name), j.main.Domain)
+		text = fmt.Sprintf("%s is MODIFIED, but there is no spec %s", diag.Quote(o.Name), j.main.Domain)
 	}
 	switch choice := j.question(Unmatched, o, text, Stakes{Change: o.Name}, names...); choice {
 	case Add:
@@ -203,7 +204,7 @@ func (j *job) unmatched(o spec.Operation, change version) *entry {
 
 // modifyRemoved settles a MODIFIED whose requirement has left the spec since the delta was written.
 func (j *job) modifyRemoved(o spec.Operation, change version, original Original) {
-	text := spec.Quote(o.Name) + " has been removed from the spec since this change modified it"
+	text := diag.Quote(o.Name) + " has been removed from the spec since this change modified it"
 	if j.question(Conflict, o, text, Stakes{Change: change.String()}) == SpecWins {
 		j.restateAs(o, "")
 		j.decline(o, nil, "stays removed")

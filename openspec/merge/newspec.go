@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -91,11 +92,11 @@ func (j *job) reportLeftOut() {
 	line := 0
 	for _, b := range j.delta.Prose {
 		if b.Op == "" && b.HasText() && (b.Level > 1 || b.Kind == spec.IsScenario) && !inSpec[j.delta.BodyOf(b)] {
-			titles, line = append(titles, spec.Quote(b.Title)), cmp.Or(line, b.Line)
+			titles, line = append(titles, diag.Quote(b.Title)), cmp.Or(line, b.Line)
 		}
 	}
 	if titles != nil {
-		j.Problems = append(j.Problems, spec.Caution("not_merged", line,
+		j.Problems = append(j.Problems, diag.Warning(diag.NotMerged, line,
 			fmt.Sprintf("only requirements are merged into an existing spec, so %s will stay in the archived change", list(titles)),
 			"To keep that text in the spec, put it under a requirement or edit "+j.main.File+".").In(j.file))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -20,11 +21,11 @@ func (j *job) applyRename(o spec.Operation) {
 		j.formerly[spec.Fold(o.Name)] = taken[0]
 		j.record(o, Effect{Name: taken[0].name, From: o.Name, Idle: true, Remark: "already done"})
 	case old == nil:
-		text := fmt.Sprintf("%s has neither %s nor %s", j.main.Domain, spec.Quote(o.Name), spec.Quote(o.To))
-		j.fault("unknown_requirement", o.Line, text, j.suggest(o.Name))
+		text := fmt.Sprintf("%s has neither %s nor %s", j.main.Domain, diag.Quote(o.Name), diag.Quote(o.To))
+		j.fault(diag.UnknownRequirement, o.Line, text, j.suggest(o.Name))
 	case len(taken) > 0 && taken[0] != old:
-		text := fmt.Sprintf("%s has both %s and %s", j.main.Domain, spec.Quote(o.Name), spec.Quote(o.To))
-		j.fault("name_taken", o.Line, text, "Choose another new name.")
+		text := fmt.Sprintf("%s has both %s and %s", j.main.Domain, diag.Quote(o.Name), diag.Quote(o.To))
+		j.fault(diag.NameTaken, o.Line, text, "Choose another new name.")
 	default:
 		j.renameEntry(o, old)
 	}
@@ -36,7 +37,7 @@ func (j *job) renameEntry(o spec.Operation, old *entry) {
 	j.original(old, "")
 	if spec.Fold(old.name) != spec.Fold(o.Name) {
 		text := fmt.Sprintf("%s has been renamed to %s in the spec, and this change renames it to %s",
-			spec.Quote(o.Name), spec.Quote(old.name), spec.Quote(o.To))
+			diag.Quote(o.Name), diag.Quote(old.name), diag.Quote(o.To))
 		if j.question(Conflict, o, text, Stakes{old.name, o.To}) == SpecWins {
 			j.restateAs(o, "")
 			j.record(o, Effect{Name: old.name, From: o.Name, Idle: true, Remark: "the spec's name stays"})
@@ -65,7 +66,7 @@ func (j *job) applyRemoval(o spec.Operation) {
 	e := j.locate(o, o.Name)
 	switch {
 	case e == nil && j.formerly[spec.Fold(o.Name)] != nil, e != nil && e.renamed:
-		j.fault("contradiction", o.Line, spec.Quote(o.Name)+" is both RENAMED and REMOVED", "Keep one of the two.")
+		j.fault(diag.Contradiction, o.Line, diag.Quote(o.Name)+" is both RENAMED and REMOVED", "Keep one of the two.")
 	case e == nil:
 		j.removeMissing(o)
 	case j.arrived(e):
@@ -88,7 +89,7 @@ func (j *job) removesOnlyScenarios(o spec.Operation, e *entry) bool {
 	if !after.hasScenarios() || len(after.parts) == len(before.parts) {
 		return false
 	}
-	text := spec.Quote(o.Name) + " is REMOVED, but leaves out some of its scenarios; keep removes only those that it lists"
+	text := diag.Quote(o.Name) + " is REMOVED, but leaves out some of its scenarios; keep removes only those that it lists"
 	if j.question(Omitted, o, text, Stakes{before.String(), after.String()}) == Drop {
 		return false
 	}
@@ -103,8 +104,8 @@ func (j *job) removesOnlyScenarios(o spec.Operation, e *entry) bool {
 func (j *job) removeMissing(o spec.Operation) {
 	if _, known := j.recorded(o.Name, false); !known {
 		if near, sure := j.near(o.Name, typo); len(near) > 0 || !sure {
-			text := fmt.Sprintf("%s has no requirement %s", j.main.Domain, spec.Quote(o.Name))
-			j.fault("unknown_requirement", o.Line, text, j.suggest(o.Name))
+			text := fmt.Sprintf("%s has no requirement %s", j.main.Domain, diag.Quote(o.Name))
+			j.fault(diag.UnknownRequirement, o.Line, text, j.suggest(o.Name))
 			return
 		}
 	}
@@ -112,8 +113,8 @@ func (j *job) removeMissing(o spec.Operation) {
 }
 
 func (j *job) alreadyRemoved(o spec.Operation) {
-	text := fmt.Sprintf("%s is not in %s, so there is nothing to remove", spec.Quote(o.Name), j.main.Domain)
-	j.Problems = append(j.Problems, spec.Caution("already_removed", o.Line, text, "Check the name and the domain.").In(j.file))
+	text := fmt.Sprintf("%s is not in %s, so there is nothing to remove", diag.Quote(o.Name), j.main.Domain)
+	j.Problems = append(j.Problems, diag.Warning(diag.AlreadyRemoved, o.Line, text, "Check the name and the domain.").In(j.file))
 	j.record(o, Effect{Idle: true, Remark: "already gone"})
 }
 
@@ -125,7 +126,7 @@ func (j *job) remove(o spec.Operation, e *entry) {
 	if !j.literal || !base.says(current) {
 		base, going = base.withoutLastTail(), current.withoutLastTail()
 	}
-	text := spec.Quote(e.name) + " has been edited in the spec since this change asked to remove it"
+	text := diag.Quote(e.name) + " has been edited in the spec since this change asked to remove it"
 	if ok && !base.says(going) && j.question(Conflict, o, text, Stakes{Spec: current.String()}) == SpecWins {
 		j.restateAs(o, "")
 		j.record(o, Effect{Name: e.name, Idle: true, Remark: "kept, since it was edited"})
@@ -160,7 +161,7 @@ func (j *job) applyAddition(o spec.Operation) {
 	}
 	e := j.choose(o, found)
 	current := j.version(e)
-	text := fmt.Sprintf("%s is ADDED, but %s has it already, with other text", spec.Quote(o.Name), j.main.Domain)
+	text := fmt.Sprintf("%s is ADDED, but %s has it already, with other text", diag.Quote(o.Name), j.main.Domain)
 	if j.question(Existing, o, text, Stakes{current.String(), change.String()}) == Keep {
 		j.decline(o, e, "the spec's text stays")
 		return
@@ -180,7 +181,7 @@ func (j *job) addNew(o spec.Operation, change version) {
 		j.claims[len(j.claims)-1].Delta.End = j.delta.TailStart(o.Requirement)
 		return
 	}
-	outside := spec.Quote(o.Name) + " is outside the ADDED, MODIFIED, REMOVED and RENAMED sections"
+	outside := diag.Quote(o.Name) + " is outside the ADDED, MODIFIED, REMOVED and RENAMED sections"
 	if o.Unplaced && j.question(Unmatched, o, outside, Stakes{Change: o.Name}) == Skip {
 		j.decline(o, nil, "skipped: it is outside the sections")
 		return
@@ -191,7 +192,7 @@ func (j *job) addNew(o spec.Operation, change version) {
 		j.unproven = append(j.unproven, unproven{original: gone, change: change})
 	}
 	if replaced, ok := parseVersion(original.Replaced.Text); j.delta.Full && ok && replaced.says(change) {
-		text := fmt.Sprintf("%s would come back, though %s removed it", spec.Quote(o.Name), original.Replaced.By)
+		text := fmt.Sprintf("%s would come back, though %s removed it", diag.Quote(o.Name), original.Replaced.By)
 		if j.question(Conflict, o, text, Stakes{Change: change.String()}) == SpecWins {
 			j.restateAs(o, "")
 			j.decline(o, nil, "stays removed")

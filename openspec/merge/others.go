@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -36,7 +37,7 @@ func (m *merger) checkOthers() {
 		default:
 			text := "this file is not merged, and no delta has what it says of " + list(names)
 			fix := "Move that into the change's specs/<domain>/spec.md, or put it in a code fence if it is only a quotation."
-			m.Problems = append(m.Problems, spec.Fault("unmerged_file", line, text, fix).In(other.File))
+			m.Problems = append(m.Problems, diag.Error(diag.UnmergedFile, line, text, fix).In(other.File))
 		}
 	}
 }
@@ -69,7 +70,7 @@ func (t *told) lacks(other Other) (names []string, first int) {
 	delta := spec.ParseDelta(other.Text)
 	for _, o := range delta.Operations {
 		if line, more := t.saysMore(other, delta, o); more {
-			names, first = append(names, spec.Quote(o.Name)), cmp.Or(first, line)
+			names, first = append(names, diag.Quote(o.Name)), cmp.Or(first, line)
 		}
 	}
 	return names, first

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -13,12 +14,9 @@ type Overlap struct {
 	With []string // the other changes
 }
 
-// OverlapCode is the code of an overlap's warning.
-const OverlapCode spec.Code = "overlap"
-
 // Problem is the overlap as a warning.
-func (o Overlap) Problem() spec.Problem {
-	return spec.Caution(OverlapCode, o.Line, fmt.Sprintf("%s in %s is also touched by %s", spec.Quote(o.Subject()), o.Domain, list(o.With)),
+func (o Overlap) Problem() diag.Problem {
+	return diag.Warning(diag.Overlap, o.Line, fmt.Sprintf("%s in %s is also touched by %s", diag.Quote(o.Subject()), o.Domain, list(o.With)),
 		"Edits to different lines are joined at the archive; for the same lines, the later change is asked.").In(o.File)
 }
 
@@ -46,7 +44,7 @@ func Overlaps(effects map[string][]Effect) map[string][]Overlap {
 }
 
 // Clash gives the conflicts that the second change would meet once the first is archived.
-func Clash(first Result, second Input) spec.Problems {
+func Clash(first Result, second Input) diag.Problems {
 	alone := Merge(second)
 	second.Base, second.Specs = alone.Base.Following(first.Effects), after{second.Specs, first.Rewrites}
 	later := Merge(second)
@@ -57,13 +55,13 @@ func Clash(first Result, second Input) spec.Problems {
 		}
 	}
 	known := alone.Findings()
-	return slices.DeleteFunc(problems, func(p spec.Problem) bool { return slices.Contains(known, p) })
+	return slices.DeleteFunc(problems, func(p diag.Problem) bool { return slices.Contains(known, p) })
 }
 
 // Carry makes the change from one text of a spec to another in a third text,
 // which has been edited since. "" stands for no file. Where the edits overlap
 // the third text wins, and the problems say where.
-func Carry(main Main, from, to string) (string, spec.Problems) {
+func Carry(main Main, from, to string) (string, diag.Problems) {
 	current := ""
 	if main.Document != nil {
 		current = main.Document.Text
@@ -82,7 +80,7 @@ func Carry(main Main, from, to string) (string, spec.Problems) {
 	}
 	for _, q := range m.Questions {
 		if q.Kind != Retire {
-			problems = append(problems, spec.Fault("edited_since", 0, q.Text, "").In(main.File))
+			problems = append(problems, diag.Error(diag.EditedSince, 0, q.Text, "").In(main.File))
 		}
 	}
 	if len(m.Rewrites) == 0 {

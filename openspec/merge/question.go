@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -22,12 +23,12 @@ const (
 )
 
 // Code is the code of an open question of this kind, as a problem.
-func (k Kind) Code() spec.Code { return spec.Code(questionPrefix + k) }
+func (k Kind) Code() diag.Code { return diag.Code(questionPrefix + k) }
 
 const questionPrefix = "question_"
 
 // IsQuestion reports whether a problem stands for an open question.
-func IsQuestion(p spec.Problem) bool { return strings.HasPrefix(string(p.Code), questionPrefix) }
+func IsQuestion(p diag.Problem) bool { return strings.HasPrefix(string(p.Code), questionPrefix) }
 
 // Choice is an answer: one of the words below, a requirement's name or a domain.
 type Choice string
@@ -89,15 +90,15 @@ func (q Question) Accept(words Choice) Choice {
 
 // Problem is the question as a finding. It is a warning, except that a
 // requirement which cannot be found makes the delta invalid.
-func (q Question) Problem() spec.Problem {
+func (q Question) Problem() diag.Problem {
 	words := make([]string, len(q.Choices))
 	for i, c := range q.Choices {
 		words[i] = string(c)
 	}
-	p := spec.Caution(q.Kind.Code(), q.Line, q.Text,
+	p := diag.Warning(q.Kind.Code(), q.Line, q.Text,
 		fmt.Sprintf("Tick an answer in approvals.md, or archive with --answer %s=%s.", q.Kind, strings.Join(words, "|"))).In(q.File)
 	if q.Kind == Unmatched {
-		p.Level = spec.Error
+		p.Level = diag.ErrorLevel
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge/account"
 	"specwatch/openspec/spec"
 )
@@ -24,18 +25,15 @@ type Undone struct {
 	Line int    `json:"line"`
 }
 
-// UndoneCode is the code of the warning for a merge that has been undone.
-const UndoneCode spec.Code = "merge_undone"
-
 // Problem is the undone merge as a warning.
-func (u Undone) Problem() spec.Problem {
+func (u Undone) Problem() diag.Problem {
 	text := fmt.Sprintf("%s is as it was before %s %s it, as if an old copy of the spec had been saved",
-		spec.Quote(u.Name), u.Folder, u.Op)
+		diag.Quote(u.Name), u.Folder, u.Op)
 	if u.Op == spec.Added {
-		text = fmt.Sprintf("%s is gone, though %s added it, as if an old copy of the spec had been saved", spec.Quote(u.Name), u.Folder)
+		text = fmt.Sprintf("%s is gone, though %s added it, as if an old copy of the spec had been saved", diag.Quote(u.Name), u.Folder)
 	}
 	fix := "Run specwatch reapply to put the merge back, or specwatch audit --accept if this is meant."
-	return spec.Caution(UndoneCode, u.Line, text, fix).In(u.File)
+	return diag.Warning(diag.MergeUndone, u.Line, text, fix).In(u.File)
 }
 
 // Reapplied is a spec with its undone merges put back.
@@ -43,7 +41,7 @@ type Reapplied struct {
 	Text   string
 	Undone []Undone
 	// Problems say why the text cannot be saved.
-	Problems spec.Problems
+	Problems diag.Problems
 }
 
 // Reapply goes through the merges of some archives, oldest first, and does again each step that the

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"specwatch/openspec/diag"
 )
 
 // Block is a heading and the text up to the next heading.
@@ -21,14 +23,11 @@ type Block struct {
 // HasText reports whether anything follows the heading.
 func (b Block) HasText() bool { return b.End > b.Body }
 
-// ConflictMarker is the code for a merge that git left unfinished.
-const ConflictMarker Code = "conflict_marker"
-
 // outline is a document cut at its headings.
 type outline struct {
 	blocks      []Block
 	definitions []Definition
-	problems    Problems
+	problems    diag.Problems
 	// stray is a fence or comment that is never closed but hides no heading.
 	stray Line
 }
@@ -126,7 +125,7 @@ func (o *outliner) readProse(line Line) {
 		return
 	}
 	if strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ") {
-		o.problems = append(o.problems, Fault(ConflictMarker, line.Number,
+		o.problems = append(o.problems, diag.Error(diag.ConflictMarker, line.Number,
 			"git left a conflict marker here", "Resolve the conflict and remove the markers."))
 	}
 	if block, ok := blockAt(line); ok {

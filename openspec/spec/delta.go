@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"specwatch/openspec/diag"
 )
 
 // Operation is one thing that a delta asks for.
@@ -46,10 +48,10 @@ func parseDeltas(text string, several bool) []*Delta {
 	o := outlineOf(text)
 	problems := append(Misencoded(text), o.problems...)
 	if o.stray.Zone == Comment && strings.TrimSpace(text[o.stray.End:]) != "" {
-		problems = append(problems, Fault("unclosed_comment", o.stray.Number,
+		problems = append(problems, diag.Error(diag.UnclosedComment, o.stray.Number,
 			"this comment is never closed and hides the rest of the file", "Close it with -->."))
 	} else if o.stray.Opens {
-		problems = append(problems, Caution("stray_fence", o.stray.Number, "this fence or comment is never closed", "Close it or remove it."))
+		problems = append(problems, diag.Warning(diag.StrayFence, o.stray.Number, "this fence or comment is never closed", "Close it or remove it."))
 		text = closed(text, o.stray)
 		o = outlineOf(text)
 	}
@@ -118,8 +120,8 @@ func (d *Delta) readSubject() {
 	d.Subject, d.Announced = Slug(subject), subject != title
 }
 
-func (d *Delta) fault(code Code, line int, message, fix string) {
-	d.Problems = append(d.Problems, Fault(code, line, message, fix))
+func (d *Delta) fault(code diag.Code, line int, message, fix string) {
+	d.Problems = append(d.Problems, diag.Error(code, line, message, fix))
 }
 
 var tag = Pattern(`\s*[(\[](MODIFIED|REMOVED)[)\]]$`)
@@ -146,11 +148,11 @@ func (d *Delta) readOperations() {
 		}
 		switch r.Op {
 		case "":
-			d.fault("outside_section", r.Line, Quote(r.Name)+" is outside the ADDED, MODIFIED, REMOVED and RENAMED sections",
+			d.fault(diag.OutsideSection, r.Line, diag.Quote(r.Name)+" is outside the ADDED, MODIFIED, REMOVED and RENAMED sections",
 				"Move it into one, or take it out of the delta.")
 		case Renamed:
 			if renames = append(renames, r.Block); r.Scenarios() > 0 || Normative(d.Text[r.Body:r.End]) && !strings.Contains(d.Text[r.Body:r.End], "TO") {
-				d.fault("bad_rename", r.Line, "a rename changes only the name, so the text under it cannot be merged", "Put it under MODIFIED, with the new name.")
+				d.fault(diag.BadRename, r.Line, "a rename changes only the name, so the text under it cannot be merged", "Put it under MODIFIED, with the new name.")
 			}
 		case Removed:
 			d.Operations = append(d.Operations, Operation{Requirement: r})
@@ -160,7 +162,7 @@ func (d *Delta) readOperations() {
 			d.findUnheaded(r.Block)
 			for _, part := range r.Parts {
 				if d.findUnheaded(part); part.Kind == IsScenarios && kwRemoved.opens(part.Name) || part.Kind == IsScenario && strings.HasSuffix(part.Name, "(REMOVED)") {
-					d.fault("removed_scenario", part.Line, "a scenario is not removed by marking it", "List only the scenarios that stay, and answer omitted=drop.")
+					d.fault(diag.RemovedScenario, part.Line, "a scenario is not removed by marking it", "List only the scenarios that stay, and answer omitted=drop.")
 				}
 			}
 		}
@@ -201,7 +203,7 @@ func (d *Document) prose(b Block) []Line {
 func (d *Delta) findUnheaded(b Block) bool {
 	for _, line := range d.prose(b) {
 		if name, ok := labelled(kwRequirement, line.Text); ok && strings.HasPrefix(line.Text, "**") && (b.Kind != IsRequirement || strings.HasSuffix(line.Text, "**")) {
-			d.fault("not_a_heading", line.Number, Quote(name)+" is not a heading, so it cannot be merged", `Write it as "### Requirement: Name".`)
+			d.fault(diag.NotAHeading, line.Number, diag.Quote(name)+" is not a heading, so it cannot be merged", `Write it as "### Requirement: Name".`)
 			return true
 		}
 	}
@@ -224,10 +226,10 @@ func (d *Delta) checkLeftOver(b Block) {
 		binding = strings.Contains(text, "SHALL") || strings.Contains(text, "MUST")
 	}
 	if b.Kind == IsScenario || binding {
-		d.fault("no_requirement", b.Line, b.text()+" belongs to no requirement, so it cannot be merged", fix)
+		d.fault(diag.NoRequirement, b.Line, b.text()+" belongs to no requirement, so it cannot be merged", fix)
 		return
 	}
-	d.Problems = append(d.Problems, Caution("not_merged", b.Line, b.text()+" belongs to no requirement and is not merged", fix))
+	d.Problems = append(d.Problems, diag.Warning(diag.NotMerged, b.Line, b.text()+" belongs to no requirement and is not merged", fix))
 }
 
 // introduces reports whether a requirement comes straight after the block.
@@ -249,13 +251,13 @@ func (d *Delta) findRepeats() {
 	for _, o := range d.Operations {
 		k := key{o.Op, Fold(o.Name)}
 		if line, again := first[k]; again && o.Op != Removed {
-			d.fault("duplicate_requirement", o.Line, fmt.Sprintf("%s is %s twice, here and on line %d", Quote(o.Name), o.Op, line), "Keep one of the two.")
+			d.fault(diag.DuplicateRequirement, o.Line, fmt.Sprintf("%s is %s twice, here and on line %d", diag.Quote(o.Name), o.Op, line), "Keep one of the two.")
 		}
 		first[k] = o.Line
 	}
 	for _, o := range d.Operations {
 		if line, both := first[key{Removed, Fold(o.Name)}]; both && o.Op == Modified {
-			d.fault("contradiction", o.Line, fmt.Sprintf("%s is modified here and removed on line %d", Quote(o.Name), line), "Keep one of the two.")
+			d.fault(diag.Contradiction, o.Line, fmt.Sprintf("%s is modified here and removed on line %d", diag.Quote(o.Name), line), "Keep one of the two.")
 		}
 	}
 }
@@ -265,5 +267,5 @@ func (b Block) text() string {
 	if b.Title == "" {
 		return "the text below this line"
 	}
-	return "the text under " + Quote(b.Title)
+	return "the text under " + diag.Quote(b.Title)
 }

@@ -3,6 +3,8 @@ package spec
 import (
 	"slices"
 	"strings"
+
+	"specwatch/openspec/diag"
 )
 
 // Requirement is a requirement's heading and statement, with the scenarios
@@ -48,7 +50,7 @@ type Document struct {
 	Prose        []Block // whatever is not in a requirement
 	Definitions  []Definition
 	// Problems are the faults that make the structure uncertain.
-	Problems Problems
+	Problems diag.Problems
 	// End is where the document's content ends, short of a stray fence.
 	End int
 }
@@ -250,22 +252,22 @@ func (d *Document) Summary() string {
 }
 
 // Lint gives the warnings for a main spec.
-func (d *Document) Lint() Problems {
-	var problems Problems
+func (d *Document) Lint() diag.Problems {
+	var problems diag.Problems
 	if len(d.Requirements) == 0 {
-		problems = append(problems, Caution("no_requirements", 0, "no requirement is recognised",
+		problems = append(problems, diag.Warning(diag.NoRequirements, 0, "no requirement is recognised",
 			`Head each one "### Requirement: Name".`))
 	}
 	for _, b := range d.Prose {
 		if b.Kind == IsSection {
-			problems = append(problems, Caution("delta_heading", b.Line, Quote(b.Title)+" is left over from a delta",
+			problems = append(problems, diag.Warning(diag.DeltaHeading, b.Line, diag.Quote(b.Title)+" is left over from a delta",
 				`Remove it, or make it "## Requirements".`))
 		}
 	}
 	seen := make(map[string]bool, len(d.Requirements))
 	for _, r := range d.Requirements {
 		if seen[r.Name] {
-			problems = append(problems, Caution("duplicate_requirement", r.Line, Quote(r.Name)+" appears twice",
+			problems = append(problems, diag.Warning(diag.DuplicateRequirement, r.Line, diag.Quote(r.Name)+" appears twice",
 				"Join the two, or rename one."))
 		}
 		seen[r.Name] = true
@@ -275,14 +277,14 @@ func (d *Document) Lint() Problems {
 }
 
 // lint checks one requirement. One that is not whole keeps the rest from the main spec.
-func (d *Document) lint(r Requirement, whole bool) Problems {
-	var problems Problems
+func (d *Document) lint(r Requirement, whole bool) diag.Problems {
+	var problems diag.Problems
 	if (whole || r.HasText()) && !Normative(d.Text[r.Start:r.End]) {
-		problems = append(problems, Caution("no_keyword", r.Line, Quote(r.Name)+" has no SHALL, MUST, SHOULD or MAY",
+		problems = append(problems, diag.Warning(diag.NoKeyword, r.Line, diag.Quote(r.Name)+" has no SHALL, MUST, SHOULD or MAY",
 			"Say what the system SHALL do."))
 	}
 	if whole && r.Scenarios() == 0 {
-		problems = append(problems, Caution("no_scenario", r.Line, Quote(r.Name)+" has no scenario",
+		problems = append(problems, diag.Warning(diag.NoScenario, r.Line, diag.Quote(r.Name)+" has no scenario",
 			`Add "#### Scenario: Name" with WHEN and THEN steps.`))
 	}
 	for _, part := range r.Parts {
@@ -294,6 +296,6 @@ func (d *Document) lint(r Requirement, whole bool) Problems {
 }
 
 // NoSteps is the warning for a scenario that is only a heading.
-func NoSteps(scenario string, line int) Problem {
-	return Caution("no_steps", line, "the scenario "+Quote(scenario)+" has no steps", "Write its WHEN and THEN steps, or remove it.")
+func NoSteps(scenario string, line int) diag.Problem {
+	return diag.Warning(diag.NoSteps, line, "the scenario "+diag.Quote(scenario)+" has no steps", "Write its WHEN and THEN steps, or remove it.")
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -19,7 +20,7 @@ func seed(f *testing.F) {
 	}
 }
 
-func checkLines(t *testing.T, text string, problems spec.Problems) {
+func checkLines(t *testing.T, text string, problems diag.Problems) {
 	for _, p := range problems {
 		if p.Line < 0 || p.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+1 || p.Message == "" {
 			t.Fatalf("%+v is not in the text", p)

@@ -1,6 +1,10 @@
 package spec
 
-import "strings"
+import (
+	"strings"
+
+	"specwatch/openspec/diag"
+)
 
 // hiding follows an open fence or comment.
 type hiding struct {
@@ -32,10 +36,10 @@ func (h *hiding) see(line Line) {
 	}
 }
 
-func (h *hiding) problem() Problem {
+func (h *hiding) problem() diag.Problem {
 	if h.opening.Zone == Comment {
-		return Fault("unclosed_comment", h.opening.Number, "this comment is never closed and hides "+Quote(h.hidden), "Close it with -->.")
+		return diag.Error(diag.UnclosedComment, h.opening.Number, "this comment is never closed and hides "+diag.Quote(h.hidden), "Close it with -->.")
 	}
-	return Fault("unclosed_fence", h.opening.Number, "this code fence is never closed and hides "+Quote(h.hidden),
+	return diag.Error(diag.UnclosedFence, h.opening.Number, "this code fence is never closed and hides "+diag.Quote(h.hidden),
 		"Close it with "+fenceOf(h.opening.Text).mark+".")
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"specwatch/openspec/diag"
 )
 
 type keyword int
@@ -111,7 +113,7 @@ func (k keyword) is(text string) bool {
 
 // labels reports whether a line opens with "Keyword:", in any bullet or emphasis.
 func (k keyword) labels(line string) bool {
-	_, ok := k.label(strings.ReplaceAll(words(Shorten(line, 40)), "**", ""))
+	_, ok := k.label(strings.ReplaceAll(words(diag.Shorten(line, 40)), "**", ""))
 	return ok
 }
 

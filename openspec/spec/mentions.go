@@ -2,6 +2,8 @@ package spec
 
 import (
 	"strings"
+
+	"specwatch/openspec/diag"
 )
 
 // REMOVED and RENAMED only mention requirements, and people do that in many ways.
@@ -57,7 +59,7 @@ func (d *Delta) readRemovals(b Block) {
 			aside = saysNone(line.Text) || staying().MatchString(line.Text) || found && (kwReason.opens(words(line.Text)) || kwNote.opens(words(line.Text)))
 		}
 		if listed && aside && !explains {
-			d.Problems = append(d.Problems, Caution("not_merged", line.Number, Quote(item)+" is read as a remark, not as a removal", `To remove it, head it "### Requirement: Name".`))
+			d.Problems = append(d.Problems, diag.Warning(diag.NotMerged, line.Number, diag.Quote(item)+" is read as a remark, not as a removal", `To remove it, head it "### Requirement: Name".`))
 		}
 		if !listed || aside || explains || found && strings.IndexAny(line.Text, " \t") == 0 {
 			continue
@@ -78,7 +80,7 @@ func (d *Delta) readRemovals(b Block) {
 		}
 	}
 	if !found && len(lines) > 0 && !saysNone(lines[0].Text) && !d.introduces(b) {
-		d.fault("no_requirement", lines[0].Number, "this text under "+Quote(b.Title)+" names no requirement",
+		d.fault(diag.NoRequirement, lines[0].Number, "this text under "+diag.Quote(b.Title)+" names no requirement",
 			`Name each one as "### Requirement: Name" or "- Name", or write "None".`)
 	}
 }
@@ -94,7 +96,7 @@ func (d *Delta) readRenames(blocks []Block) {
 	var from *Operation
 	unpaired := func() {
 		if from != nil {
-			d.fault("bad_rename", from.Line, Quote(from.Name)+" has no new name", `Write "- FROM: Old" and "- TO: New", or "Old -> New".`)
+			d.fault(diag.BadRename, from.Line, diag.Quote(from.Name)+" has no new name", `Write "- FROM: Old" and "- TO: New", or "Old -> New".`)
 		}
 		from = nil
 	}
@@ -121,7 +123,7 @@ func (d *Delta) readRenames(blocks []Block) {
 				from.To, from.Body, from.End = mention(name), line.End, line.End
 				d.Operations, from = append(d.Operations, *from), nil
 			case isTo:
-				d.fault("bad_rename", line.Number, "this TO has no FROM before it", `Add "- FROM: Old name" above it.`)
+				d.fault(diag.BadRename, line.Number, "this TO has no FROM before it", `Add "- FROM: Old name" above it.`)
 			case len(sides) == 2 && !explains && !isFrom && (b.Kind != IsRequirement || len(d.Operations) == before):
 				unpaired()
 				o := lineOperation(Renamed, mention(sides[0]), line)
@@ -135,7 +137,7 @@ func (d *Delta) readRenames(blocks []Block) {
 		}
 		if len(d.Operations) == before && from == nil && len(lines) > 0 &&
 			(b.Kind == IsRequirement || !saysNone(lines[0].Text) && !d.introduces(b)) {
-			d.fault("bad_rename", lines[0].Number, Quote(lines[0].Text)+" is not a rename", `Write "- FROM: Old" and "- TO: New", or "Old -> New".`)
+			d.fault(diag.BadRename, lines[0].Number, diag.Quote(lines[0].Text)+" is not a rename", `Write "- FROM: Old" and "- TO: New", or "Old -> New".`)
 		}
 	}
 	unpaired()

@@ -3,7 +3,9 @@ package spec
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -77,20 +79,6 @@ func Slug(name string) string {
 
 // Distance is the share of the longer name that must be retyped to get the other.
 func Distance(a, b string) float64 {
-	x, y := []rune(a), []rune(b)
-	row := make([]int, len(y)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range x {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range y {
-			if x[i] != y[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return float64(row[len(y)]) / float64(max(len(x), len(y), 1))
+	longer := max(utf8.RuneCountInString(a), utf8.RuneCountInString(b), 1)
+	return float64(levenshtein.ComputeDistance(a, b)) / float64(longer)
 }

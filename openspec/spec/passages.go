@@ -3,6 +3,8 @@ package spec
 import (
 	"slices"
 	"strings"
+
+	"specwatch/openspec/diag"
 )
 
 // passage is a paragraph, list, table, quote or piece of code in a block's text.
@@ -164,7 +166,7 @@ var stepLine = Pattern(`^\W*(?:\*\*(?i:given|when)\b|(?:GIVEN|WHEN)\b)` +
 func CutSteps(statement string) (rule, steps string) {
 	for line := range lines(statement, 0) {
 		mayBeStep := line.Number > 1 && (line.Zone == Prose || line.Opens) && !Normative(line.Text)
-		if mayBeStep && stepLine().MatchString(Shorten(line.Text, 200)) {
+		if mayBeStep && stepLine().MatchString(diag.Shorten(line.Text, 200)) {
 			rule = strings.TrimRight(statement[:line.Start], "\n")
 			return rule, statement[len(rule):]
 		}

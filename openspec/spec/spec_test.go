@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
 // lines joins a text that is written with | for line breaks.
 func lines(text string) string { return strings.ReplaceAll(text, "|", "\n") + "\n" }
 
-func findings(problems spec.Problems) string {
+func findings(problems diag.Problems) string {
 	var found []string
 	for _, p := range problems.Errors() {
 		found = append(found, fmt.Sprintf("%s@%d", p.Code, p.Line))

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode/utf8"
+
+	"specwatch/openspec/diag"
 )
 
 // Box is a list item that opens with a box.
@@ -54,7 +56,7 @@ type Task struct {
 type Tasks []Task
 
 // ParseTasks finds the tasks outside code and comments.
-func ParseTasks(text string) (Tasks, Problems) {
+func ParseTasks(text string) (Tasks, diag.Problems) {
 	var tasks Tasks
 	var open Line // the fence or comment that is open
 	hides := false
@@ -73,11 +75,11 @@ func ParseTasks(text string) (Tasks, Problems) {
 	}
 	switch {
 	case hides:
-		return tasks, Problems{Fault("unclosed_fence", open.Number, "this fence or comment is never closed and hides tasks", "Close it.")}
+		return tasks, diag.Problems{diag.Error(diag.UnclosedFence, open.Number, "this fence or comment is never closed and hides tasks", "Close it.")}
 	case strings.Contains(text, "\x00"):
 		return nil, Misencoded(text)
 	case len(tasks) == 0:
-		return nil, Problems{Fault("no_tasks", 1, "the task list has no boxes", `Write each task as "- [ ] 1.1 What to do".`)}
+		return nil, diag.Problems{diag.Error(diag.NoTasks, 1, "the task list has no boxes", `Write each task as "- [ ] 1.1 What to do".`)}
 	}
 	return tasks, nil
 }

@@ -1,50 +1,24 @@
 package spec
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"specwatch/openspec/diag"
+
 	"golang.org/x/text/unicode/norm"
 )
 
-// Decode turns UTF-8, or UTF-16 with a byte order mark, into text. Other
-// bytes pass through unchanged, for Misencoded to find.
-func Decode(data []byte) string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // neither decoder fails
-	return text
-}
-
-var marked = map[string]encoding.Encoding{
-	"\xef\xbb\xbf": unicode.UTF8BOM,
-	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-}
-
-// Encode saves text the way that the original was saved.
-func Encode(text string, original []byte) []byte {
-	for mark, e := range marked {
-		if bytes.HasPrefix(original, []byte(mark)) {
-			data, _ := e.NewEncoder().Bytes([]byte(text)) // these encoders do not fail
-			return data
-		}
-	}
-	return []byte(text)
-}
-
 // Misencoded names the first line that is not text in a supported encoding.
-func Misencoded(text string) Problems {
+func Misencoded(text string) diag.Problems {
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 		return nil
 	}
 	for line := range Lines(text) {
 		if !utf8.ValidString(line.Text) || strings.Contains(line.Text, "\x00") {
-			return Problems{Fault("encoding", line.Number,
+			return diag.Problems{diag.Error(diag.Encoding, line.Number,
 				"the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark", "Save it as UTF-8.")}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"specwatch/openspec/diag"
 )
 
 var (
@@ -30,14 +32,14 @@ type verdict struct {
 // report gathers what a verify report says of itself.
 type report struct {
 	verdicts, statuses, unreadable []verdict
-	problems                       Problems
+	problems                       diag.Problems
 	// lastUnreadable is set where the closing verdict is neither a pass nor a failure.
 	lastUnreadable bool
 }
 
 // CheckReport gives the reasons why a verify report does not pass. Only a
 // verdict heading, label or key counts, never a word elsewhere.
-func CheckReport(text string) Problems {
+func CheckReport(text string) diag.Problems {
 	var r report
 	entries := reportEntries(text)
 	for i := range entries {
@@ -48,12 +50,12 @@ func CheckReport(text string) Problems {
 		verdicts = r.statuses
 	}
 	if len(verdicts) == 0 || r.lastUnreadable {
-		problem := Fault("no_verdict", 1, "the report has no verdict", `Add a line "Verdict: PASS" or "Verdict: FAIL".`)
+		problem := diag.Error(diag.NoVerdict, 1, "the report has no verdict", `Add a line "Verdict: PASS" or "Verdict: FAIL".`)
 		if n := len(r.unreadable); n > 0 {
 			last := r.unreadable[n-1]
-			problem.Line, problem.Message = last.line, "the verdict "+Quote(last.text)+" is neither a pass nor a failure"
+			problem.Line, problem.Message = last.line, "the verdict "+diag.Quote(last.text)+" is neither a pass nor a failure"
 		}
-		return append(Problems{problem}, r.problems...)
+		return append(diag.Problems{problem}, r.problems...)
 	}
 	var pass, fail *verdict
 	for i, v := range verdicts {
@@ -65,10 +67,10 @@ func CheckReport(text string) Problems {
 	}
 	switch {
 	case fail != nil && pass != nil:
-		return append(Problems{Fault("verdicts_disagree", fail.line, fmt.Sprintf("the verdict is %s here but a pass on line %d", Quote(fail.text), pass.line),
+		return append(diag.Problems{diag.Error(diag.VerdictsDisagree, fail.line, fmt.Sprintf("the verdict is %s here but a pass on line %d", diag.Quote(fail.text), pass.line),
 			`Keep the current one, and remove the other or label it "Previous verdict".`)}, r.problems...)
 	case fail != nil:
-		return append(Problems{Fault("verification_failed", fail.line, "the verdict is "+Quote(fail.text), "Fix what the report found, then verify again.")}, r.problems...)
+		return append(diag.Problems{diag.Error(diag.VerificationFailed, fail.line, "the verdict is "+diag.Quote(fail.text), "Fix what the report found, then verify again.")}, r.problems...)
 	}
 	return r.problems
 }
@@ -144,7 +146,7 @@ func (r *report) read(entries []entry) {
 			}
 		}
 	} else if issue, found := criticalIssue(label, entries); found {
-		r.problems = append(r.problems, Fault("critical_issue", issue.line, "the report lists a critical issue: "+Quote(issue.text), "Fix it, then verify again."))
+		r.problems = append(r.problems, diag.Error(diag.CriticalIssue, issue.line, "the report lists a critical issue: "+diag.Quote(issue.text), "Fix it, then verify again."))
 	}
 }
 
@@ -172,5 +174,5 @@ func verdictOf(value entry) (v verdict, readable bool) {
 	}
 	text = text[len(becomes().FindString(text)):]
 	rest, passes := kwPass.cut(text)
-	return verdict{value.line, Shorten(text, 60), passes}, passes && !undecided().MatchString(rest) || kwFail.opens(text)
+	return verdict{value.line, diag.Shorten(text, 60), passes}, passes && !undecided().MatchString(rest) || kwFail.opens(text)
 }

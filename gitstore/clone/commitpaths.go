@@ -1,0 +1,122 @@
+package clone
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"specwatch/gitstore"
+)
+
+// ErrBusy means that git is in the middle of a merge, a rebase or the like.
+var ErrBusy = errors.New("git is busy")
+
+// CommitPaths commits the files under paths, as they are in the work tree, on
+// the current branch, with the user's identity and hooks. Ignored files are left
+// out, and having nothing to commit is no error. Whatever else is staged stays
+// staged, whether or not the commit succeeds.
+func (c *Clone) CommitPaths(m gitstore.Message, paths []string) error {
+	if op := c.Busy(); op != "" {
+		return fmt.Errorf("%w: %s in progress", ErrBusy, op)
+	}
+	if err := git(c.top, "symbolic-ref", "--quiet", "HEAD").run(); saidNo(err) {
+		return errors.New("HEAD is detached: switch to a branch to commit on it")
+	} else if err != nil {
+		return err
+	}
+	files, err := c.status(paths, nil, "--ignored=no")
+	if err != nil {
+		return err
+	}
+	p, err := planCommit(files)
+	if err != nil || len(p.commit) == 0 {
+		return err
+	}
+	if len(p.announce) == 0 {
+		return c.commitOnly(m, p.commit)
+	}
+
+	add := git(c.top, "add", "--intent-to-add")
+	if exists(filepath.Join(c.gitDir, "info", "sparse-checkout")) {
+		add.Args = append(add.Args, "--sparse") // not always, as git before 2.34 lacks it
+	}
+	if err := add.on(p.announce).run(); err != nil {
+		return err
+	}
+	if err := c.commitOnly(m, p.commit); err != nil {
+		return errors.Join(err, git(c.top, "reset", "--quiet").on(slices.Concat(p.announce, p.deleted)).run())
+	}
+	return nil
+}
+
+// A commitPlan prepares for git commit --only, which keeps the index locked and
+// the rest of it unchanged, but takes only files that git has heard of.
+type commitPlan struct {
+	commit   []string
+	announce []string // in neither HEAD nor the index
+	deleted  []string // from the work tree alone; announcing a file can displace these
+}
+
+func planCommit(files []fileStatus) (commitPlan, error) {
+	var p commitPlan
+	known := map[string]bool{}
+	// Git lists the untracked files last.
+	for _, f := range files {
+		switch {
+		case strings.Contains(f.code, "U") || f.code == "AA" || f.code == "DD":
+			return p, fmt.Errorf("%w: %s has a conflict to resolve", ErrBusy, f.path)
+		case strings.HasSuffix(f.path, "/") || known[f.path]:
+			continue // a nested repository, or a file that is staged as deleted but still there
+		case f.code == "??":
+			p.announce = append(p.announce, f.path)
+		case f.code == " D":
+			p.deleted = append(p.deleted, f.path)
+		}
+		known[f.path] = true
+		p.commit = append(p.commit, f.path)
+	}
+	// Git refuses the name of a file that became a folder, but drops the file by
+	// itself when it adds what is in the folder.
+	folders := map[string]bool{}
+	for _, f := range files {
+		if !strings.Contains(f.code, "D") {
+			for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
+				folders[dir] = true
+			}
+		}
+	}
+	p.commit = slices.DeleteFunc(p.commit, func(file string) bool { return folders[file] })
+	return p, nil
+}
+
+func (c *Clone) commitOnly(m gitstore.Message, files []string) error {
+	// Files that differ from the index may still equal HEAD, and the real commit
+	// fails in the same way for that as for a hook's refusal.
+	if err := git(c.top, "commit", "--only", "--dry-run", "--short", "--untracked-files=no").on(files).run(); saidNo(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	message, err := os.CreateTemp("", "specwatch-message-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(message.Name())
+	_, err = message.WriteString(m.String())
+	if err := errors.Join(err, message.Close()); err != nil {
+		return err
+	}
+	commit := git(c.top, "commit", "--only", "--quiet", "--cleanup=whitespace", "--file", message.Name()).on(files)
+	// A hook may leave a process behind that keeps git's output open.
+	commit.WaitDelay = time.Second
+	if err := commit.run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}

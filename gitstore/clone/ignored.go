@@ -1,0 +1,46 @@
+package clone
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Ignored says which of some paths the clone's ignore rules cover. They need not exist, and a tracked file never counts.
+func (c *Clone) Ignored(paths []string) (map[string]bool, error) {
+	check := git(filepath.Join(c.top, c.project), "check-ignore", "-z", "--stdin")
+	// The prefix keeps a name that opens with a colon from being read as a pattern.
+	check.Stdin = strings.NewReader("./" + strings.Join(paths, "\x00./"))
+	out, err := check.output()
+	if saidNo(err) {
+		return nil, nil
+	}
+	ignored := map[string]bool{}
+	for _, record := range records(out) {
+		ignored[strings.TrimPrefix(record, "./")] = true
+	}
+	return ignored, err
+}
+
+// Hidden lists what git tracks below dir but has not put in the work tree: the files that a
+// sparse checkout leaves out, and submodules that are empty. Most clones can have neither,
+// and for those it starts no process.
+func (c *Clone) Hidden(dir string) ([]string, error) {
+	top, _, _ := strings.Cut(dir, "/")
+	submodules, _ := os.ReadFile(filepath.Join(c.top, ".gitmodules")) // most have none
+	if !exists(filepath.Join(c.gitDir, "info", "sparse-checkout")) && !bytes.Contains(submodules, []byte(top)) {
+		return nil, nil
+	}
+	root := filepath.Join(c.top, c.project)
+	out, err := git(root, "ls-files", append([]string{"-z", "-t", "--stage", "--"}, pathspecs("literal", []string{dir})...)...).output()
+	var hidden []string
+	for _, record := range records(out) {
+		stage, path, _ := strings.Cut(record, "\t")
+		isSubmodule := strings.Contains(stage, " 160000 ")
+		if strings.HasPrefix(stage, "S") || isSubmodule && !exists(filepath.Join(root, path, ".git")) {
+			hidden = append(hidden, path)
+		}
+	}
+	return hidden, err
+}

@@ -1,0 +1,61 @@
+package clone
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A fileStatus is a line of git status: two letters, for the index and the work
+// tree, and a path from the top of the work tree.
+type fileStatus struct{ code, path string }
+
+// Dirty lists each file under paths that differs from HEAD: modified, staged,
+// deleted, untracked or ignored. The folders in except are left out. All paths
+// are literal and relative to the project root. It writes nothing.
+func (c *Clone) Dirty(paths []string, except ...string) (map[string]bool, error) {
+	files, err := c.status(paths, except, "--ignored=traditional")
+	if err != nil {
+		return nil, err
+	}
+	dirty := make(map[string]bool, len(files))
+	for _, f := range files {
+		// A nested repository comes as a folder.
+		dirty[strings.TrimPrefix(strings.TrimSuffix(f.path, "/"), c.project+"/")] = true
+	}
+	return dirty, nil
+}
+
+func (c *Clone) status(paths, except []string, ignored string) ([]fileStatus, error) {
+	// Without a path, git would report on the whole work tree.
+	paths, err := c.fromTop(paths...)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	if except, err = c.fromTop(except...); err != nil {
+		return nil, err
+	}
+	options := []string{"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", ignored, "--"}
+	out, err := git(c.top, "status", slices.Concat(options, pathspecs("literal", paths), pathspecs("literal,exclude", except))...).output()
+	var files []fileStatus
+	for _, record := range records(out) {
+		if len(record) > len("XY ") {
+			files = append(files, fileStatus{record[:2], record[3:]})
+		}
+	}
+	return files, err
+}
+
+// Committed returns a file as HEAD has it, or false if HEAD has no such file.
+func (c *Clone) Committed(path string) ([]byte, bool, error) {
+	revision := Version{"HEAD", path}
+	found, err := c.Versions([]Version{revision})
+	content, ok := found[revision]
+	return content, ok, err
+}
+
+// Unignored lists the project's files that git tracks or would offer to.
+func (c *Clone) Unignored() ([]string, error) {
+	out, err := git(filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
+	return records(out), err
+}
