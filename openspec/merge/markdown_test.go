@@ -233,7 +233,7 @@ func FuzzMerge(f *testing.F) {
 	f.Add(lines(base), lines(modified+holdTime+"|"+reminder+"|"+added+light+"|"+renamed+"Door code -> X"))
 	f.Add(lines(base+"|```"), lines(removed+"- Hold time|"+added+"### R1: A|**Scenario:** s"))
 	f.Add("", lines("# T|## Why|x|"+added+light))
-	f.Add("", lines("Scenario: a|b| -"))
+	f.Add(lines("a|=|="), lines("Scenario: a|b| -"))
 	for _, kind := range slices.Concat(blockKinds, sectionKinds) {
 		block := marks.ReplaceAllString(kind, "word")
 		f.Add(lines(base+"|")+block+"\n", lines(modified+doorCode+" twice|"+added+light+"|")+block+"\n")

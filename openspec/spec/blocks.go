@@ -170,7 +170,7 @@ func (o *outliner) underline(row Line, level int) bool {
 	heading := Block{Level: level, Title: strings.TrimSpace(title.Text), Line: title.Number}
 	heading.Start, heading.Body, heading.End = title.Start, row.End, row.End
 	heading.Meaning = classify(level, heading.Title)
-	if !o.isTitle(title, heading.Meaning) {
+	if title.Start < last.Body || !o.isTitle(title, heading.Meaning) {
 		return false
 	}
 	if last.Kind == IsFooter && last.Start == title.Start {
