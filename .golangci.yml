@@ -23,51 +23,131 @@ linters:
       checks: [all, -ST1000, -ST1003, -QF1008] # naming an embedded field is often clearer
     exhaustive:
       default-signifies-exhaustive: true
-    # Imports run down the list in docs/architecture.md, never up.
+    # Imports run down the list in docs/architecture.md, never up. Each rule allows a row what lies below it.
     depguard:
       rules:
-        leaves:
-          files: ["**/watcher/*.go", "**/gitstore/*.go", "**/openspec/spec/*.go", "!$test"]
-          deny:
-            - { pkg: "specwatch/", desc: "this package is at the bottom of the list" }
-        merge:
-          files: ["**/openspec/merge/*.go", "**/openspec/merge/account/*.go", "!$test"]
+        gitstore:
+          files: ["**/gitstore/*.go", "**/watcher/*.go", "!$test"]
+          deny: &upwards
+            - { pkg: "specwatch/", desc: "imports run down the list in docs/architecture.md" }
+        gitstore-halves:
+          files: ["**/gitstore/history/*.go", "**/gitstore/clone/*.go", "!$test"]
           list-mode: lax
-          allow: ["specwatch/openspec/spec", "specwatch/openspec/merge/account"]
-          deny:
-            - { pkg: "specwatch/", desc: "the merge builds on the parsers alone" }
+          allow: [specwatch/gitstore$]
+          deny: *upwards
+        diag:
+          files: ["**/openspec/diag/*.go", "!$test"]
+          deny: *upwards
+        disk-and-spec:
+          files: ["**/openspec/disk/*.go", "**/openspec/spec/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/openspec/diag]
+          deny: *upwards
+        account:
+          files: ["**/openspec/merge/account/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec]
+          deny: *upwards
+        merge:
+          files: ["**/openspec/merge/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/openspec/merge/account]
+          deny: *upwards
         openspec:
           files: ["**/openspec/*.go", "!$test"]
           list-mode: lax
-          allow: ["specwatch/openspec/"]
-          deny:
-            - { pkg: "specwatch/", desc: "the tree knows neither phases nor history" }
+          allow: [specwatch/openspec/]
+          deny: *upwards
+        approvals:
+          files: ["**/phases/approvals/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec]
+          deny: *upwards
         phases:
           files: ["**/phases/*.go", "!$test"]
           list-mode: lax
-          allow: ["specwatch/openspec"]
-          deny:
-            - { pkg: "specwatch/", desc: "phases decides from a snapshot of the tree" }
+          allow: [specwatch/openspec, specwatch/phases/approvals]
+          deny: *upwards
         resolver:
-          files: ["**/resolver/*.go"]
-          deny:
-            - { pkg: "specwatch/daemon", desc: "imports run down the list" }
-        workers:
-          files: ["**/daemon/agent/*.go", "**/daemon/store/*.go", "**/daemon/project/*.go", "!$test"]
-          deny:
-            - { pkg: "specwatch/daemon$", desc: "imports run down the list" }
-            - { pkg: "specwatch/daemon/mcp", desc: "imports run down the list" }
-            - { pkg: "specwatch/daemon/review", desc: "imports run down the list" }
-            - { pkg: "specwatch/daemon/service", desc: "imports run down the list" }
+          files: ["**/resolver/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/openspec, specwatch/phases]
+          deny: *upwards
+        state:
+          files: ["**/daemon/state/*.go", "!$test"]
+          list-mode: lax
+          deny: &upwards-in-daemon
+            - { pkg: "specwatch/daemon", desc: "imports run down the list in docs/architecture.md" }
+        agent-and-store:
+          files: ["**/daemon/agent/*.go", "**/daemon/store/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/daemon/state]
+          deny: *upwards-in-daemon
+        change:
+          files: ["**/daemon/change/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store]
+          deny: *upwards-in-daemon
+        runner:
+          files: ["**/daemon/runner/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store, specwatch/daemon/change]
+          deny: *upwards-in-daemon
+        query:
+          files: ["**/daemon/query/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - specwatch/daemon/state
+            - specwatch/daemon/agent
+            - specwatch/daemon/store
+            - specwatch/daemon/change
+            - specwatch/daemon/runner
+          deny: *upwards-in-daemon
+        project:
+          files: ["**/daemon/project/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - specwatch/daemon/state
+            - specwatch/daemon/agent
+            - specwatch/daemon/store
+            - specwatch/daemon/change
+            - specwatch/daemon/runner
+            - specwatch/daemon/query
+          deny: *upwards-in-daemon
+        loop:
+          files: ["**/daemon/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - specwatch/daemon/state
+            - specwatch/daemon/agent
+            - specwatch/daemon/store
+            - specwatch/daemon/change
+            - specwatch/daemon/runner
+            - specwatch/daemon/query
+            - specwatch/daemon/project
+          deny: *upwards-in-daemon
+        front-ends:
+          files: ["**/daemon/mcp/*.go", "**/daemon/review/*.go", "**/daemon/service/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - specwatch/daemon/state
+            - specwatch/daemon/agent
+            - specwatch/daemon/store
+            - specwatch/daemon/change
+            - specwatch/daemon/runner
+            - specwatch/daemon/query
+            - specwatch/daemon/project
+            - specwatch/daemon$
+          deny: *upwards-in-daemon
         pure:
-          files: ["**/phases/*.go", "**/openspec/spec/*.go", "**/openspec/merge/**/*.go", "**/openspec/merge/*.go", "!$test"]
+          files: ["**/phases/**", "**/openspec/spec/**", "**/openspec/merge/**", "**/openspec/diag/**", "!$test"]
           deny:
             - { pkg: "os", desc: "this package does no I/O" }
             - { pkg: "net$", desc: "this package does no I/O" }
             - { pkg: "net/http", desc: "this package does no I/O" }
             - { pkg: "github.com/spf13/afero", desc: "this package does no I/O" }
         go-git:
-          files: ["$all", "!**/gitstore/*.go"]
+          files: ["$all", "!**/gitstore/**"]
           deny:
             - { pkg: "github.com/go-git/", desc: "go-git stays inside gitstore" }
         fsnotify:

@@ -1,6 +1,6 @@
-// Package daemon is the loop. Events only put a name in a queue; the worker
-// then reads the files again and brings everything in line with them, so a
-// missed event or a restart does no harm.
+// Package daemon is the loop. Events only put a unit, such as a change, in a queue; a
+// worker then reads its files again and brings everything in line with them, so a missed
+// event or a restart does no harm. Each unit has one worker at a time, and none waits for another.
 package daemon
 
 import (
@@ -9,8 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"specwatch/daemon/agent"
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/watcher"
 )
 
@@ -19,26 +18,50 @@ type Daemon struct {
 	Log  zerolog.Logger
 	Poll bool
 	// Agent, from the flags, goes before the user's config.
-	Agent agent.Program
-
-	watcher *watcher.Watcher
-	// serving is set for the service, which has no terminal.
-	serving bool
-	slots   slots
+	Agent state.Program
 }
 
-// with runs the watcher for as long as work does.
-func (d *Daemon) with(ctx context.Context, work func(context.Context) error) error {
-	d.watcher = watcher.New(watcher.Options{Poll: d.Poll})
+// shared is a daemon that is running, with what its projects have in common.
+type shared struct {
+	*Daemon
+	watcher *watcher.Watcher
+	// isService is set for the service, which has no terminal.
+	isService bool
+}
+
+// startWatcher runs a watcher until stop is called.
+func (d *Daemon) startWatcher(ctx context.Context) (w *watcher.Watcher, stop func()) {
+	w = watcher.New(watcher.Options{Poll: d.Poll})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { d.watcher.Run(ctx) })
-	defer running.Wait()
-	defer cancel()
-	return work(ctx)
+	running.Go(func() { w.Run(ctx) })
+	return w, func() {
+		cancel()
+		running.Wait()
+	}
 }
 
-// Watch looks after one project until ctx ends. It finishes the step that it is in first.
-func (d *Daemon) Watch(ctx context.Context, p *project.Project) error {
-	return d.with(ctx, func(ctx context.Context) error { return d.keep(ctx, p) })
+// Watch looks after one project until ctx ends. It finishes the steps that it is in first.
+func (d *Daemon) Watch(ctx context.Context, project state.Project) error {
+	w, stop := d.startWatcher(ctx)
+	defer stop()
+	return shared{Daemon: d, watcher: w}.watch(ctx, project)
+}
+
+// watchFile calls changed when one file of a folder does. The folder need not exist yet.
+func (s shared) watchFile(dir, name string, changed func()) (stop func()) {
+	return s.watcher.Add(watcher.Tree{
+		Root:    dir,
+		Enter:   func(string) bool { return false },
+		Unit:    func(file string) (watcher.Unit, bool) { return watcher.Unit(name), file == name },
+		Settled: func(watcher.Unit) { changed() },
+	})
+}
+
+// signal wakes whoever waits on a channel with room for one, and never waits itself.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
 }

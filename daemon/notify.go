@@ -7,7 +7,7 @@ import (
 
 	"github.com/gen2brain/beeep"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/change"
 	"specwatch/openspec"
 	"specwatch/openspec/spec"
 )
@@ -15,15 +15,19 @@ import (
 // desktop takes one notification at a time, as the library shares its connection.
 var desktop sync.Mutex
 
-// notify tells the desktop of gates and failures, since a service has no terminal.
-func (l *loop) notify(o project.Outcome) {
-	if !l.serving || !l.project.User.Settings().Notifications {
+// notifyDesktop tells of gates and failures, since a service has no terminal.
+func (l *loop) notifyDesktop(step change.Result) {
+	if !l.project.User.Settings().Notifications {
 		return
 	}
 	var news []string
-	for _, moment := range o.Moments {
-		if what := map[openspec.Hook]string{openspec.OnGate: " waits for you.", openspec.OnFailure: " has failed."}[moment.Hook]; what != "" {
-			news = append(news, string(moment.Phase)+what)
+	for _, event := range step.HookEvents {
+		switch event.Hook {
+		case openspec.OnGate:
+			news = append(news, string(event.Phase)+" waits for you.")
+		case openspec.OnFailure:
+			news = append(news, string(event.Phase)+" has failed.")
+		case openspec.OnArchive: // nobody has to act
 		}
 	}
 	if news == nil {
@@ -33,6 +37,6 @@ func (l *loop) notify(o project.Outcome) {
 	defer desktop.Unlock()
 	beeep.AppName = "specwatch"
 	// Names go as slugs, because some desktops read markup, or get the text through a script.
-	title := spec.Slug(filepath.Base(l.project.Root)) + ": " + spec.Slug(string(o.Change))
+	title := spec.Slug(filepath.Base(l.project.Root)) + ": " + spec.Slug(string(step.Change))
 	_ = beeep.Notify(title, strings.Join(news, " "), "") // having no desktop is no error
 }

@@ -9,86 +9,144 @@ import (
 	"specwatch/watcher"
 )
 
-// queue holds each unit at most once. What a person has just saved goes
-// before a sweep, so the reaction does not slow as the tree grows.
+const (
+	// maxWorkers is how many units are worked on at once.
+	maxWorkers = 32
+	// slowWork is how long a unit from behind may take before the next one starts beside it.
+	slowWork = 50 * time.Millisecond
+)
+
+// lane is where a unit waits.
+type lane int
+
+const (
+	// front is for what has just been saved. It starts at once, so the reaction does not slow as the tree grows.
+	front lane = iota + 1
+	// behind is for going over many units. They go one by one, so that they leave the project's lock free for the front.
+	behind
+)
+
+// queue holds each unit at most once, and gives none out while it is being worked on.
 type queue struct {
-	mu           sync.Mutex
-	urgent, idle []watcher.Unit
-	queued       map[watcher.Unit]bool // true for urgent
+	mutex   sync.Mutex
+	lanes   map[lane][]watcher.Unit
+	laneOf  map[watcher.Unit]lane
+	working map[watcher.Unit]bool
+	// lastBehind is the latest unit from behind, which began at lastBehindAt.
+	lastBehind   watcher.Unit
+	lastBehindAt time.Time
 	timers       map[watcher.Unit]*time.Timer
 	wake         chan struct{}
 }
 
 func newQueue() *queue {
-	return &queue{queued: map[watcher.Unit]bool{}, timers: map[watcher.Unit]*time.Timer{}, wake: make(chan struct{}, 1)}
+	return &queue{
+		lanes: map[lane][]watcher.Unit{}, laneOf: map[watcher.Unit]lane{}, working: map[watcher.Unit]bool{},
+		timers: map[watcher.Unit]*time.Timer{}, wake: make(chan struct{}, 1),
+	}
 }
 
+// add puts a unit in the front lane, or moves it there.
 func (q *queue) add(unit watcher.Unit) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if urgent, queued := q.queued[unit]; !urgent {
-		if queued {
-			q.idle = slices.DeleteFunc(q.idle, func(u watcher.Unit) bool { return u == unit })
-		}
-		q.urgent, q.queued[unit] = append(q.urgent, unit), true
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.laneOf[unit] == behind {
+		q.remove(behind, slices.Index(q.lanes[behind], unit))
 	}
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	q.append(front, unit)
 }
 
-// sweep is for the worker itself, which needs no waking.
-func (q *queue) sweep(units ...watcher.Unit) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (q *queue) addBehind(units ...watcher.Unit) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
 	for _, unit := range units {
-		if _, queued := q.queued[unit]; !queued {
-			q.idle, q.queued[unit] = append(q.idle, unit), false
-		}
+		q.append(behind, unit)
 	}
 }
 
-func (q *queue) addLater(unit watcher.Unit, wait time.Duration) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if timer, ok := q.timers[unit]; ok {
-		timer.Reset(wait)
+// addLater adds a unit after a delay, unless it is given out before then.
+func (q *queue) addLater(unit watcher.Unit, delay time.Duration) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if timer, isSet := q.timers[unit]; isSet {
+		timer.Reset(delay)
 	} else {
-		q.timers[unit] = time.AfterFunc(wait, func() { q.add(unit) })
+		q.timers[unit] = time.AfterFunc(delay, func() { q.add(unit) })
 	}
 }
 
-// take gives the next unit without waiting.
-func (q *queue) take() (watcher.Unit, bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for _, list := range []*[]watcher.Unit{&q.urgent, &q.idle} {
-		if len(*list) > 0 {
-			unit := (*list)[0]
-			*list = (*list)[1:]
-			if timer, ok := q.timers[unit]; ok {
-				timer.Stop()
-			}
-			delete(q.queued, unit)
-			delete(q.timers, unit)
+func (q *queue) append(to lane, unit watcher.Unit) {
+	if _, isQueued := q.laneOf[unit]; !isQueued {
+		q.lanes[to] = append(q.lanes[to], unit)
+		q.laneOf[unit] = to
+		signal(q.wake)
+	}
+}
+
+func (q *queue) remove(from lane, i int) watcher.Unit {
+	unit := q.lanes[from][i]
+	q.lanes[from] = slices.Delete(q.lanes[from], i, i+1)
+	delete(q.laneOf, unit)
+	return unit
+}
+
+// next waits for a unit to work on, and gives false once ctx has ended. The caller calls done when it has finished.
+func (q *queue) next(ctx context.Context) (watcher.Unit, bool) {
+	for ctx.Err() == nil {
+		unit, isTaken, lookAgain := q.take()
+		if isTaken {
 			return unit, true
+		}
+		select {
+		case <-q.wake:
+		case <-lookAgain:
+		case <-ctx.Done():
 		}
 	}
 	return "", false
 }
 
-// wait returns when there may be something to take.
-func (q *queue) wait(ctx context.Context) {
-	select {
-	case <-q.wake:
-	case <-ctx.Done():
+// take gives a unit if one may start now. lookAgain, if set, fires when one may start though nothing has woken the queue.
+func (q *queue) take() (unit watcher.Unit, isTaken bool, lookAgain <-chan time.Time) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if len(q.working) >= maxWorkers {
+		return "", false, nil
 	}
+	isFree := func(unit watcher.Unit) bool { return !q.working[unit] }
+	if i := slices.IndexFunc(q.lanes[front], isFree); i >= 0 {
+		return q.begin(q.remove(front, i)), true, nil
+	}
+	i := slices.IndexFunc(q.lanes[behind], isFree)
+	if i < 0 {
+		return "", false, nil
+	}
+	if wait := slowWork - time.Since(q.lastBehindAt); wait > 0 && q.working[q.lastBehind] {
+		return "", false, time.After(wait)
+	}
+	q.lastBehind, q.lastBehindAt = q.remove(behind, i), time.Now()
+	return q.begin(q.lastBehind), true, nil
+}
+
+func (q *queue) begin(unit watcher.Unit) watcher.Unit {
+	q.working[unit] = true
+	if timer, isSet := q.timers[unit]; isSet {
+		timer.Stop()
+		delete(q.timers, unit)
+	}
+	return unit
+}
+
+func (q *queue) done(unit watcher.Unit) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	delete(q.working, unit)
+	signal(q.wake)
 }
 
 func (q *queue) close() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
 	for _, timer := range q.timers {
 		timer.Stop()
 	}

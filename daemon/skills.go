@@ -1,7 +1,7 @@
 package daemon
 
 import (
-	"fmt"
+	"context"
 	"slices"
 
 	"specwatch/resolver"
@@ -10,12 +10,15 @@ import (
 
 // watchSkills watches the few paths, in the project and the home, that the registry is made from.
 func (l *loop) watchSkills() (stop func()) {
-	stops := []func(){l.watchFor(l.project.Root, resolver.ProjectScope.Concerns), l.watchFor(l.project.User.Home, resolver.UserScope.Concerns)}
+	stops := []func(){
+		l.watchFor(l.project.Root, resolver.ProjectScope.Concerns),
+		l.watchFor(l.project.User.Home, resolver.UserScope.Concerns),
+	}
 	return func() {
 		for _, stop := range stops {
 			stop()
 		}
-		for _, stop := range l.linked {
+		for _, stop := range l.linkedSkills {
 			stop()
 		}
 	}
@@ -28,27 +31,29 @@ func (l *loop) watchFor(root string, concerns func(string) bool) (stop func()) {
 	})
 }
 
-func (l *loop) refreshSkills() error {
-	registry, changed, err := l.project.RefreshSkills()
+func (l *loop) refreshSkills(ctx context.Context) error {
+	registry, changed, err := l.project.RefreshSkills(ctx)
 	if err != nil {
 		return err
 	}
 	// The watcher follows no link, so a linked skill is watched where it really is.
 	dirs := registry.Linked()
-	for dir, stop := range l.linked {
+	for dir, stop := range l.linkedSkills {
 		if !slices.Contains(dirs, dir) {
 			stop()
-			delete(l.linked, dir)
+			delete(l.linkedSkills, dir)
 		}
 	}
 	for _, dir := range dirs {
-		if l.linked[dir] == nil {
-			l.linked[dir] = l.watchFor(dir, resolver.IsSkillFile)
-			l.queue.sweep(skillsUnit) // it may have been saved before the watch began
+		if l.linkedSkills[dir] == nil {
+			l.linkedSkills[dir] = l.watchFor(dir, resolver.IsSkillFile)
+			l.queue.addBehind(skillsUnit) // it may have been saved before the watch began
 		}
 	}
-	if l.story.problems(l.story.log, skillsUnit, registry.Problems); changed {
-		l.story.log.Info().Msg(fmt.Sprintf("skills: %d, conventions: %d, in %s", len(registry.Skills), len(registry.Conventions), resolver.RegistryFile))
+	l.events.problemsOf(skillsUnit, registry.Problems)
+	if changed {
+		const format = "skills: %d, conventions: %d, in %s"
+		l.events.log.Info().Msgf(format, len(registry.Skills), len(registry.Conventions), resolver.RegistryFile)
 	}
 	return nil
 }

@@ -14,8 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"specwatch/daemon/agent"
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 )
 
 // soakAgent does each phase's work. It fails once for a change whose idea asks for that.
@@ -144,7 +143,7 @@ func TestASoakLeaksNothing(t *testing.T) {
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	s.put("openspec/specs/locker/spec.md", "## Requirements\n\n### Requirement: Hold\nIt SHALL hold.\n#### Scenario: Usual\n- **WHEN** used\n- **THEN** held\n")
 	s.must(exec.Command("git", "init", "-q", s.root).Run())
-	p, err := project.At(s.root, project.User{}.At(home))
+	p, err := state.User{}.At(home).ProjectAt(s.root)
 	s.must(err)
 	log, err := os.Create(filepath.Join(dir, "log"))
 	s.must(err)
@@ -152,7 +151,7 @@ func TestASoakLeaksNothing(t *testing.T) {
 
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	d := &Daemon{Log: Logger(Readable(log, false, false)), Agent: agent.Program{Command: soakAgent}}
+	d := &Daemon{Log: Logger(Readable(log, false, false)), Agent: state.Program{Command: soakAgent}}
 	go func() { stopped <- d.Watch(ctx, p) }()
 	defer func() { stop(); s.must(<-stopped) }()
 
@@ -168,7 +167,7 @@ func TestASoakLeaksNothing(t *testing.T) {
 	}
 	s.await(fmt.Sprintf("a return to %+v", start), func() bool { return s.holdings().within(start) })
 	t.Logf("%d rounds: from %+v to %+v", rounds, start, s.resting())
-	if out, err := exec.Command("git", "--git-dir", p.History(), "fsck", "--strict").CombinedOutput(); err != nil {
+	if out, err := exec.Command("git", "--git-dir", p.Paths().HistoryDir(), "fsck", "--strict").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
 }

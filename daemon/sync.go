@@ -7,43 +7,41 @@ import (
 	"specwatch/daemon/project"
 )
 
-// syncStore keeps the store up to date beside the loop, so that a store which is
-// slow or down holds up nothing. Engram sends no events, so it is asked now and then.
+const (
+	// Engram sends no events, so it is asked at least this often, where that takes little time.
+	syncInterval = 3 * time.Second
+	// syncPause is the least time between two syncs.
+	syncPause = 200 * time.Millisecond
+)
+
+// syncStore keeps the store up to date beside the loop, so that a store which is slow or down holds up nothing.
 func (l *loop) syncStore(ctx context.Context) {
-	const every, apart = 3 * time.Second, 200 * time.Millisecond
-	failure := ""
+	wasFailing := false
 	for {
 		began := time.Now()
-		report, err := l.project.Sync(ctx)
+		report, err := l.project.Engine.Sync(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
-		case err == nil && failure != "":
-			l.story.log.Info().Msg("Engram has caught up")
-			failure = ""
-		case err != nil && failure == "":
-			l.story.log.Warn().Msg(err.Error() + ". Work goes on, and is saved there later.")
-			failure = err.Error()
+		case err == nil && wasFailing:
+			l.events.log.Info().Msg("Engram has caught up")
+		case err != nil && !wasFailing:
+			l.events.log.Warn().Msg(err.Error() + ". Work goes on, and is saved there later.")
 		}
-		l.story.notice(project.Outcome{Events: report.Events, Warnings: report.Problems})
+		wasFailing = err != nil
+		l.events.notice(project.Notice{Events: report.Events, Warnings: report.Problems})
+
 		// However large the tree, asking takes a small share of the time.
-		took := time.Since(began)
+		interval := min(max(syncInterval, 100*time.Since(began)), time.Minute)
 		select {
 		case <-ctx.Done():
 		case <-l.saved:
-		case <-time.After(min(max(every, 100*took), time.Minute)):
+		case <-time.After(interval):
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(apart):
+		case <-time.After(syncPause):
 		}
-	}
-}
-
-func (l *loop) wakeStore() {
-	select {
-	case l.saved <- struct{}{}:
-	default:
 	}
 }

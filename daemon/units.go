@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/openspec"
 	"specwatch/resolver"
 	"specwatch/watcher"
@@ -17,7 +17,6 @@ const (
 	specsUnit  watcher.Unit = openspec.SpecsDir
 	configUnit watcher.Unit = openspec.ConfigFile // with the schemas
 	skillsUnit watcher.Unit = resolver.RegistryFile
-	runsUnit   watcher.Unit = "runs" // those that have ended
 )
 
 func changeUnit(name openspec.Name) watcher.Unit { return watcher.Unit(name.Dir()) }
@@ -45,16 +44,16 @@ func unitOf(file string) (watcher.Unit, bool) {
 	return "", false
 }
 
-// entered leaves out the archive, which is never edited and can be very large.
-func entered(dir string) bool {
+// isWatched leaves out the archive, which is never edited and can be very large.
+func isWatched(dir string) bool {
 	_, ok := unitOf(dir)
 	return ok
 }
 
-// stateUnit sorts a path of the local state, where other processes leave word for the daemon.
-func stateUnit(file string) (watcher.Unit, bool) {
-	if file == project.WakeFile {
+// stateUnitOf sorts a path of the local state, where other processes leave word for the daemon.
+func stateUnitOf(file string) (watcher.Unit, bool) {
+	if file == state.WakeFile {
 		return configUnit, true
 	}
-	return watcher.Unit(file), project.IsMemoryFile(file)
+	return watcher.Unit(file), state.IsChangeFile(file)
 }

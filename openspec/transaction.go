@@ -133,37 +133,42 @@ func (j Journal) close(tx Transaction) error {
 	return j.State.Delete(journalFile)
 }
 
-// Recover finishes an interrupted transaction, if there is one. A spec that
-// has been edited since gets the transaction's changes beside those edits; the
-// problems name any that gave way.
-func (j Journal) Recover() (*Transaction, diag.Problems, error) {
-	f, err := j.State.Read(journalFile, 1<<31)
+// PendingTransaction reads the unfinished transaction of a state folder. It gives nil if there is none.
+func PendingTransaction(state disk.Disk) (*Transaction, error) {
+	f, err := state.Read(journalFile, 1<<31)
 	if f.Data == nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var tx Transaction
 	if err := json.Unmarshal(f.Data, &tx); err != nil || tx.Version != journalVersion {
-		return nil, nil, diag.Error(diag.BadJournal, 0, "the journal of an interrupted archive is damaged, or from a newer specwatch",
-			"Upgrade specwatch, or check the specs with specwatch audit and delete "+journalFile+" from "+j.State.Name()+".")
+		return nil, diag.Error(diag.BadJournal, 0, "the journal of an interrupted archive is damaged, or from a newer specwatch",
+			"Upgrade specwatch, or check the specs with specwatch audit and delete "+journalFile+" from "+state.Name()+".")
 	}
+	return &tx, nil
+}
+
+// Recover finishes an interrupted transaction. A spec that has been edited since gets
+// the transaction's changes beside those edits; the problems name any that gave way.
+func (j Journal) Recover(tx Transaction) (diag.Problems, error) {
 	var problems diag.Problems
 	// The move comes last, so once it has happened the writes have too.
 	if !j.Tree.Exists(tx.To) && j.Tree.Exists(tx.From) {
 		for _, w := range tx.Writes {
 			j.Tree.Sweep(path.Dir(w.Path))
 			lost, err := j.redo(w)
-			if problems = append(problems, lost...); err != nil {
-				return nil, nil, err
+			if err != nil {
+				return nil, err
 			}
+			problems = append(problems, lost...)
 		}
 		if err := j.move(tx); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	if err := j.sync(tx); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return &tx, problems, j.close(tx)
+	return problems, j.close(tx)
 }
 
 // sync makes durable what the interrupted run had done, before its journal goes.
@@ -187,20 +192,20 @@ func (j Journal) redo(w Write) (diag.Problems, error) {
 		}
 		return nil, nil
 	}
-	carried, problems := j.Tree.Carry(w)
-	if bytes.Equal(carried.Before, carried.After) {
+	restated, problems := j.Tree.Transfer(w)
+	if bytes.Equal(restated.Before, restated.After) {
 		return problems, nil
 	}
-	return problems, j.put(w.Path, carried.Before, carried.After)
+	return problems, j.put(w.Path, restated.Before, restated.After)
 }
 
-// Carry restates a write to a main spec against what that spec holds now.
-func (t *Tree) Carry(w Write) (Write, diag.Problems) {
+// Transfer restates a write to a main spec against what that spec holds now.
+func (t *Tree) Transfer(w Write) (Write, diag.Problems) {
 	now := t.ReadSpec(w.Domain)
 	if bytes.Equal(now.Saved.Data, w.Before) && (now.Document == nil) == (w.Before == nil) {
 		return w, nil
 	}
-	text, problems := merge.Carry(now.Main, disk.Decode(w.Before), disk.Decode(w.After))
+	text, problems := merge.Transfer(now.Main, disk.Decode(w.Before), disk.Decode(w.After))
 	return now.Becomes(text), problems
 }
 

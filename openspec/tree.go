@@ -51,6 +51,9 @@ func IsStandard(file string) bool {
 	}, path.Base(file))
 }
 
+// IsGenerated reports whether a file of a change is one that specwatch keeps up to date.
+func IsGenerated(file string) bool { return file == ApprovalsFile || file == BaseFile }
+
 // Name is the name of a change's folder.
 type Name string
 

@@ -1,7 +1,6 @@
 package phases
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,92 +14,95 @@ import (
 type artifact struct {
 	name     string // for messages: "design.md", "the specs"
 	files    []string
-	filled   bool // it has content
-	digest   Digest
+	hasText  bool // it is more than a template
+	digest   spec.Digest
 	modified time.Time
 	problems diag.Problems
 }
 
-// exists counts a file that could not be read.
+// exists is true for a file that could not be read too.
 func (a artifact) exists() bool { return len(a.files) > 0 || a.problems.Block() }
 
-func (a artifact) valid() bool { return a.filled && !a.problems.Block() }
+func (a artifact) isValid() bool { return a.hasText && !a.problems.Block() }
 
-// Files lists a phase's files in a change.
-func (n Node) Files(c *openspec.Change) []string {
+func (d *decider) readArtifacts() {
+	for _, n := range d.in.Graph.Nodes {
+		a := d.readArtifact(n)
+		a.problems = d.problemsOf(n, a)
+		d.artifacts[n.ID] = a
+		d.out.toFix[n.ID] = a.problems.Errors()
+	}
+}
+
+func (d *decider) readArtifact(n Node) artifact {
+	a := artifact{name: n.Output(), files: n.Files(d.in.Change)}
 	if n.WritesDeltas() {
-		var files []string
-		for _, source := range c.Deltas {
-			files = append(files, c.Local(source.File))
-		}
-		return files
+		a.name = "the specs"
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Files)), func(file string) bool { return !n.Artifact.Matches(file) })
-}
-
-// Output is the file that a phase writes, for people to read.
-func (n Node) Output() string {
-	switch {
-	case n.Kind == Exploring:
-		return "exploration.md"
-	case n.WritesDeltas():
-		return "specs/<domain>/spec.md"
-	}
-	return n.Artifact.Generates
-}
-
-func (d *decider) artifactOf(n Node) artifact {
-	a := artifact{name: n.Output(), files: n.Files(d.Change)}
 	var parts []string
 	for _, file := range a.files {
-		text := d.Change.Files[file].Text()
-		if file == d.Graph.TaskList {
-			text = spec.Unticked(text)
+		saved := d.in.Change.Files[file]
+		text := saved.Text()
+		if file == d.in.Graph.TaskList {
+			text = spec.Unticked(text) // ticking a task is no edit
 		}
-		parts, a.filled = append(parts, file, spec.Normalize(text)), a.filled || hasContent(text)
-		a.modified = later(a.modified, d.Change.Files[file].Modified)
-		if strings.Contains(text, "\x00") && !n.WritesDeltas() && strings.HasSuffix(file, ".md") {
-			a.problems = append(a.problems, spec.Misencoded(text).In(d.Change.Name.Path(file))...)
-		}
+		parts = append(parts, file, spec.Normalize(text))
+		a.hasText = a.hasText || hasContent(text)
+		a.modified = later(a.modified, saved.Modified)
 	}
-	a.digest = DigestOf(parts...)
-	for _, p := range d.Change.Problems.Errors() {
-		if file := d.Change.Local(p.File); n.Artifact.Matches(file) || n.WritesDeltas() && openspec.MayBeDelta(file) {
-			a.problems = append(a.problems, p)
-		}
-	}
-	switch {
-	case n.WritesDeltas():
-		a.name, a.problems = "the specs", append(a.problems, d.Merge.Problems.Errors()...)
-		if d.Change.Metadata.SkipSpecs && a.exists() {
-			a.problems = append(a.problems, diag.Error(diag.SkipSpecs, 0, "skip_specs is set, but the change has delta specs",
-				"Remove the setting, or the deltas.").In(d.Change.Name.Path(openspec.MetadataFile)))
-		}
-	case n.Kind == Planning && a.filled && slices.Contains(a.files, d.Graph.TaskList):
-		a.problems = append(a.problems, d.taskProblems...)
-	}
-	if !a.filled && len(a.files) > 0 && len(a.problems) == 0 {
-		a.problems = append(a.problems, diag.Warning(diag.Empty, 1, "the file has no content yet", "Write it.").In(d.Change.Name.Path(a.files[0])))
-	}
+	a.digest = spec.DigestOf(parts...)
 	return a
+}
+
+func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
+	change := d.in.Change
+	for _, file := range a.files {
+		text := change.Files[file].Text()
+		// The merge reports this of a delta.
+		if strings.Contains(text, "\x00") && !n.WritesDeltas() && strings.HasSuffix(file, ".md") {
+			problems = append(problems, spec.Misencoded(text).In(change.Name.Path(file))...)
+		}
+	}
+	for _, p := range change.Problems.Errors() {
+		file := change.Local(p.File)
+		if n.Artifact.Matches(file) || n.WritesDeltas() && openspec.MayBeDelta(file) {
+			problems = append(problems, p)
+		}
+	}
+	if n.WritesDeltas() {
+		problems = append(problems, d.out.Merge.Problems.Errors()...)
+	}
+	if n.WritesDeltas() && change.Metadata.SkipSpecs && (len(a.files) > 0 || problems.Block()) {
+		const text = "skip_specs is set, but the change has delta specs"
+		problems = append(problems, d.errorIn(openspec.MetadataFile, 0, diag.SkipSpecs, text, "Remove the setting, or the deltas."))
+	}
+	if n.Kind == Planning && a.hasText && slices.Contains(a.files, d.in.Graph.TaskList) {
+		problems = append(problems, d.taskProblems...)
+	}
+	if !a.hasText && len(a.files) > 0 && len(problems) == 0 {
+		empty := diag.Warning(diag.Empty, 1, "the file has no content yet", "Write it.")
+		problems = append(problems, empty.In(change.Name.Path(a.files[0])))
+	}
+	return problems
 }
 
 // hasContent is false for an empty file, and for a template that is still
 // nothing but headings and comments.
 func hasContent(text string) bool {
-	headings, comments := false, false
+	hasHeadings, hasComments := false, false
 	for line := range spec.Lines(text) {
-		switch level, _ := line.Heading(); {
+		level, _ := line.Heading()
+		switch {
 		case line.Text == "" || line.Zone == spec.FrontMatter:
 		case line.Zone == spec.Comment:
-			comments = true
+			hasComments = true
 		case level > 0:
-			headings = true
+			hasHeadings = true
 		default:
 			return true
 		}
 	}
-	return headings && !comments
+	return hasHeadings && !hasComments
 }
 
 func later(a, b time.Time) time.Time {

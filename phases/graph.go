@@ -1,6 +1,3 @@
-// Package phases decides where a change stands and what happens next. It is a
-// pure function from a snapshot of the change to a decision, which includes
-// the new text of approvals.md. It does no I/O and has no clock.
 package phases
 
 import (
@@ -8,6 +5,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/phases/approvals"
 )
 
 // ID names a phase.
@@ -25,28 +23,20 @@ const (
 	Archive  ID = "archive"
 )
 
+// Box is the label of the phase's box with that verb.
+func (id ID) Box(verb approvals.Verb) approvals.Label {
+	return approvals.Label{Verb: verb, Subject: string(id)}
+}
+
 // Kind is the rule by which a phase is done.
-type Kind uint8
+type Kind string
 
 const (
-	Exploring Kind = iota
-	Planning
-	Applying
-	Verifying
-	Archiving
-)
-
-// State is where a phase stands.
-type State string
-
-const (
-	Blocked State = "blocked"
-	Ready   State = "ready"
-	Running State = "running"
-	Review  State = "review"
-	Done    State = "done"
-	Skipped State = "skipped"
-	Failed  State = "failed"
+	Exploring Kind = "exploring"
+	Planning  Kind = "planning"
+	Applying  Kind = "applying"
+	Verifying Kind = "verifying"
+	Archiving Kind = "archiving"
 )
 
 // Node is a phase in the graph.
@@ -59,8 +49,45 @@ type Node struct {
 	Essential bool
 }
 
+// IsPartOfPlan reports whether the phase only writes about the change, before any code is.
+func (n Node) IsPartOfPlan() bool { return n.Kind == Exploring || n.Kind == Planning }
+
+// WorksOnCode reports whether the phase edits or tests the project's code.
+func (n Node) WorksOnCode() bool { return n.Kind == Applying || n.Kind == Verifying }
+
+// HasPrompt reports whether an agent can do the phase. The archive is specwatch's own.
+func (n Node) HasPrompt() bool { return n.Kind != Archiving }
+
 // WritesDeltas reports whether the phase's artifact is the delta specs.
 func (n Node) WritesDeltas() bool { return strings.HasPrefix(n.Artifact.Generates, "specs/") }
+
+// Files lists the phase's files in a change.
+func (n Node) Files(c *openspec.Change) (files []string) {
+	if n.WritesDeltas() {
+		for _, source := range c.Deltas {
+			files = append(files, c.Local(source.File))
+		}
+		return files
+	}
+	for file := range c.Files {
+		if n.Artifact.Matches(file) {
+			files = append(files, file)
+		}
+	}
+	slices.Sort(files)
+	return files
+}
+
+// Output is the file that the phase writes, for people to read.
+func (n Node) Output() string {
+	switch {
+	case n.Kind == Exploring:
+		return "exploration.md"
+	case n.WritesDeltas():
+		return "specs/<domain>/spec.md"
+	}
+	return n.Artifact.Generates
+}
 
 // Graph is a workflow. Each node comes after those that it needs.
 type Graph struct {
@@ -68,57 +95,76 @@ type Graph struct {
 	TaskList string // the file that apply works through
 }
 
-// GraphOf puts exploring before a schema's planning phases, and delivery after them.
+// GraphOf makes a planning phase of each artifact of a schema. It puts
+// explore before them, and apply, verify and the archive after them.
 func GraphOf(schema openspec.Schema) Graph {
-	g := Graph{TaskList: schema.TaskList()}
-	var planning, start []ID
+	g := Graph{TaskList: schema.TaskList(), Nodes: make([]Node, 0, len(schema.Artifacts)+4)}
+	var planning, beforePlanning []ID
 	for _, a := range schema.Artifacts {
 		planning = append(planning, ID(a.ID))
 	}
 	if !slices.Contains(planning, Explore) {
-		start = []ID{Explore}
-		g.Nodes = []Node{{ID: Explore, Kind: Exploring, Artifact: openspec.Artifact{Generates: "{exploration,explore}.md"}}}
+		beforePlanning = []ID{Explore}
+		notes := openspec.Artifact{Generates: "{exploration,explore}.md"}
+		g.Nodes = append(g.Nodes, Node{ID: Explore, Kind: Exploring, Artifact: notes})
 	}
 	for i, a := range schema.Artifacts {
-		node := Node{ID: ID(a.ID), Kind: Planning, Needs: ids(a.Requires), Artifact: a}
+		node := Node{ID: ID(a.ID), Kind: Planning, Needs: idsOr(a.Requires, beforePlanning), Artifact: a}
+		// A schema with no proposal says what the change is in its first artifact.
 		node.Essential = node.ID == Proposal || i == 0 && !slices.Contains(planning, Proposal)
-		if len(node.Needs) == 0 {
-			node.Needs = start
-		}
 		g.Nodes = append(g.Nodes, node)
 	}
-	applyNeeds, verify := ids(schema.Apply.Requires), Verify
-	if len(applyNeeds) == 0 {
-		applyNeeds = planning
-	}
+	verify := Verify
 	if slices.Contains(planning, Verify) {
-		verify = "verification"
+		verify = "verification" // the schema has taken the name
 	}
+	taskList := openspec.Artifact{Generates: g.TaskList, Instruction: schema.Apply.Instruction}
+	report := openspec.Artifact{Generates: openspec.VerifyReportFile}
 	g.Nodes = append(g.Nodes,
-		Node{ID: Apply, Kind: Applying, Needs: applyNeeds, Artifact: openspec.Artifact{Generates: g.TaskList, Instruction: schema.Apply.Instruction}},
-		Node{ID: verify, Kind: Verifying, Needs: []ID{Apply}, Artifact: openspec.Artifact{Generates: openspec.VerifyReportFile}},
-		Node{ID: Archive, Kind: Archiving, Needs: append(planning, verify)},
+		Node{ID: Apply, Kind: Applying, Needs: idsOr(schema.Apply.Requires, planning), Artifact: taskList},
+		Node{ID: verify, Kind: Verifying, Needs: []ID{Apply}, Artifact: report},
+		Node{ID: Archive, Kind: Archiving, Needs: slices.Concat(planning, []ID{verify})},
 	)
 	return g
 }
 
-func ids(names []string) []ID {
-	var found []ID
-	for _, name := range names {
-		found = append(found, ID(name))
+// idsOr gives the phases that are named, or the usual ones where none is.
+func idsOr(names []string, usual []ID) []ID {
+	if len(names) == 0 {
+		return usual
 	}
-	return found
+	var ids []ID
+	for _, name := range names {
+		ids = append(ids, ID(name))
+	}
+	return ids
 }
 
 // Node finds a phase by its name as people type it: "Specs", "spec", "design.md".
 func (g Graph) Node(name string) (Node, bool) {
 	name = strings.TrimSuffix(strings.ToLower(name), ".md")
 	for _, spelling := range []string{name, name + "s"} {
-		if i := slices.IndexFunc(g.Nodes, func(n Node) bool { return strings.EqualFold(string(n.ID), spelling) }); i >= 0 {
-			return g.Nodes[i], true
+		for _, n := range g.Nodes {
+			if strings.EqualFold(string(n.ID), spelling) {
+				return n, true
+			}
 		}
 	}
 	return Node{}, false
+}
+
+// NodeOfKind is the first phase of a kind. Every graph has one that applies, one that verifies and one that archives.
+func (g Graph) NodeOfKind(kind Kind) Node {
+	return g.Nodes[slices.IndexFunc(g.Nodes, func(n Node) bool { return n.Kind == kind })]
+}
+
+// respell spells the phase in a label as the graph does.
+func (g Graph) respell(label approvals.Label) approvals.Label {
+	n, found := g.Node(label.Subject)
+	if found && label.Verb != approvals.Answer {
+		label.Subject = string(n.ID)
+	}
+	return label
 }
 
 // Names lists the phases.
@@ -143,15 +189,13 @@ func (g Graph) DefaultGates() []ID {
 
 // Before lists all the phases that a phase needs, directly or not, in the graph's order.
 func (g Graph) Before(id ID) []Node {
-	needed := map[ID]bool{id: true}
-	var before []Node
+	needed := []ID{id}
+	before := make([]Node, 0, len(g.Nodes))
 	for _, n := range slices.Backward(g.Nodes) {
-		if !needed[n.ID] {
+		if !slices.Contains(needed, n.ID) {
 			continue
 		}
-		for _, need := range n.Needs {
-			needed[need] = true
-		}
+		needed = append(needed, n.Needs...)
 		if n.ID != id {
 			before = append(before, n)
 		}

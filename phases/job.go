@@ -5,6 +5,7 @@ import (
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
 // Job is the work that a phase needs now.
@@ -16,11 +17,13 @@ type Job struct {
 	Problems diag.Problems
 	// Tasks are the batch that apply is to do.
 	Tasks spec.Tasks
-	// Evidence is what the build and test commands gave.
-	Evidence string
-	// Commands is set where the job is to run those, not an agent; Checks is then what they are run for.
-	Commands bool
-	Checks   Digest
+	// CommandOutput is what the build and test commands gave.
+	CommandOutput string
+
+	// RunsCommands is set where the job is to run those commands, and not an agent.
+	// Their result is then for ChecksSubject.
+	RunsCommands  bool
+	ChecksSubject spec.Digest
 
 	start Start
 }
@@ -34,23 +37,31 @@ func (j Job) TaskLines() []string {
 	return lines
 }
 
-// batch is how many tasks one run of apply is given, so that its context stays small.
-const batch = 8
+// nextStep is what approvals.md says until the job has begun.
+func (j Job) nextStep() string {
+	if j.RunsCommands {
+		return "the build and test commands, which specwatch watch or specwatch archive runs"
+	}
+	return "wait for an agent (" + string(j.Node.ID) + ")"
+}
+
+// batchSize is how many tasks one run of apply is given, so that its context stays small.
+const batchSize = 8
 
 // JobFor is what a run of the phase would be given, as things stand.
 func (d Decision) JobFor(n Node) Job {
-	job := Job{Node: n, Problems: d.faults[n.ID]}
-	for _, box := range d.Sheet.Boxes {
-		if box.Ticked && box.Label == Revise.On(n.ID) {
+	job := Job{Node: n, Problems: d.toFix[n.ID]}
+	for _, box := range d.Approvals.Boxes {
+		if box.Ticked && box.Label == n.ID.Box(approvals.Revise) {
 			job.Notes = box.Note()
 		}
 	}
-	if n.Kind >= Applying {
-		job.Evidence = d.evidence
+	if n.WorksOnCode() {
+		job.CommandOutput = d.commandOutput
 	}
 	if n.Kind == Applying {
 		open := d.Tasks.Open()
-		job.Tasks = open[:min(len(open), batch)]
+		job.Tasks = open[:min(len(open), batchSize)]
 	}
 	return job
 }

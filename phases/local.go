@@ -3,60 +3,92 @@ package phases
 import (
 	"maps"
 	"slices"
+
+	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
-// Tick is a ticked box.
-type Tick struct {
-	Label
-	Digest Digest `json:"digest"`
-	// By is who ticked it in this clone; "" where it came through git.
-	By string `json:"by,omitempty"`
-}
-
-// Local is what one clone remembers of a change, beyond its files.
+// Local is what one clone remembers of a change, beyond its files. It is stored as JSON.
 type Local struct {
+	// Live is set once a person has worked on the change in this clone. Until then nothing is run or archived.
 	Live bool `json:"live"`
-	// Ticks are the boxes that stood ticked at the last look.
-	Ticks []Tick `json:"ticks,omitempty"`
-	// Used are the revise, retry and stop boxes that have done their work, so
-	// that a stale editor buffer cannot repeat them.
-	Used []Digest `json:"used,omitempty"`
+	// Ticks are the boxes that were ticked at the last decision.
+	Ticks []approvals.Tick `json:"ticks,omitempty"`
+	// Used are the digests of the boxes that act once and have done so, so that a stale editor buffer cannot repeat them.
+	Used []spec.Digest `json:"used,omitempty"`
 	// Typed are the hand-typed lines that have counted, each with the digest that it was given.
-	Typed []Tick `json:"typed,omitempty"`
-	// Passed are the phases that have been approved once, which fast-forward does not do twice.
-	Passed []ID `json:"passed,omitempty"`
-	// Basis has, for each artifact, its own digest and those of the artifacts that it was written from.
-	Basis map[ID]map[ID]Digest `json:"basis,omitempty"`
+	Typed []approvals.Tick `json:"typed,omitempty"`
+	// ApprovedOnce are the phases that have had an approval. Fast-forward gives no second one.
+	ApprovedOnce []ID `json:"passed,omitempty"`
+	// Sources has, for each artifact, its own digest and those of the artifacts that it was written from.
+	Sources map[ID]map[ID]spec.Digest `json:"basis,omitempty"`
 
 	Runs map[ID]Run `json:"runs,omitempty"`
-	// Spent counts the runs since a person last decided anything.
-	Spent  int     `json:"spent,omitempty"`
+	// RunsSinceDecision counts the runs since a person last ticked a box.
+	RunsSinceDecision int `json:"spent,omitempty"`
+	// Checks is the last run of the build and test commands.
 	Checks *Checks `json:"checks,omitempty"`
 	// Repairs counts the failed verifications that have gone back to apply.
-	// Reverify is set while the report is from before the last of them.
-	Repairs  int  `json:"repairs,omitempty"`
-	Reverify bool `json:"reverify,omitempty"`
+	Repairs int `json:"repairs,omitempty"`
+	// ReportIsOld is set while verify-report.md is from before the last work on the code.
+	ReportIsOld bool `json:"reverify,omitempty"`
 }
 
-// carried is a copy that a decision may alter.
-func (l Local) carried() Local {
-	l.Ticks, l.Used, l.Typed, l.Passed = nil, slices.Clone(l.Used), slices.Clone(l.Typed), slices.Clone(l.Passed)
-	l.Basis, l.Runs = map[ID]map[ID]Digest{}, maps.Clone(l.Runs)
+// forNextDecision is a copy that a decision may alter. The ticks and sources are recorded anew each time.
+func (l Local) forNextDecision() Local {
+	l.Ticks = nil
+	l.Sources = map[ID]map[ID]spec.Digest{}
+	l.Used = slices.Clone(l.Used)
+	l.Typed = slices.Clone(l.Typed)
+	l.ApprovedOnce = slices.Clone(l.ApprovedOnce)
+	l.Runs = maps.Clone(l.Runs)
 	return l
 }
 
-func (l Local) tick(label Label, digest Digest) (Tick, bool) {
-	i := slices.IndexFunc(l.Ticks, func(t Tick) bool { return t.Label == label && t.Digest == digest })
-	if i < 0 {
-		return Tick{}, false
+func (l Local) findTick(label approvals.Label, digest spec.Digest) (approvals.Tick, bool) {
+	for _, tick := range l.Ticks {
+		if tick.Label == label && tick.Digest == digest {
+			return tick, true
+		}
 	}
-	return l.Ticks[i], true
+	return approvals.Tick{}, false
 }
 
-// unused gives a box that acts once a digest that has not been used.
-func (l Local) unused(digest Digest) Digest {
+// unusedDigest gives a box that acts once a digest that has not been used.
+func (l Local) unusedDigest(digest spec.Digest) spec.Digest {
 	for slices.Contains(l.Used, digest) {
-		digest = DigestOf(digest)
+		digest = spec.DigestOf(digest)
 	}
 	return digest
+}
+
+// Begin notes that a job is under way, with its output in a log.
+func (l *Local) Begin(job Job, active Active, log string) {
+	active.Start = job.start
+	run := l.Runs[job.Node.ID]
+	run.Active, run.Log, run.Notes = &active, log, job.Notes
+	run.Attempts++
+	l.RunsSinceDecision++
+	l.setRun(job.Node.ID, run)
+}
+
+func (l *Local) setRun(id ID, run Run) {
+	if run == (Run{}) {
+		delete(l.Runs, id)
+		return
+	}
+	if l.Runs == nil {
+		l.Runs = map[ID]Run{}
+	}
+	l.Runs[id] = run
+}
+
+// IsRunning reports whether any run is under way.
+func (l Local) IsRunning() bool {
+	for _, run := range l.Runs {
+		if run.Active != nil {
+			return true
+		}
+	}
+	return false
 }

@@ -9,87 +9,125 @@ import (
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
-type markKind string
+// Holds and notices are stored in approvals.md, as messages with a fixed form.
+// That way they reach teammates and CI, who have no local state.
 
-const (
-	voided    markKind = "Voided"
-	withdrawn markKind = "Withdrawn"
-	revised   markKind = "Revised"
-)
-
-// mark says why a phase needs a person again. It lives in the sheet, so that
-// it reaches teammates and CI, and it keeps fast-forward from approving.
-type mark struct {
-	kind markKind
+// hold says why a phase needs a person again. It keeps fast-forward from approving.
+type hold struct {
+	kind holdKind
 	text string
 }
 
-var markLine = spec.Pattern(`^(Voided|Withdrawn|Revised) (\S+): (.*)$`)
+type holdKind string
+
+const (
+	voided    holdKind = "Voided"
+	withdrawn holdKind = "Withdrawn"
+	revised   holdKind = "Revised"
+)
+
+var holdLine = spec.Pattern(`^(Voided|Withdrawn|Revised) (\S+): (.*)$`)
+
+// notice says why a tick did not count. It is one sentence, and then the remedy.
+type notice struct{ message, fix string }
 
 const noticePrefix = "Notice: "
 
-// readMessages carries over the marks, and the notices until a person's next edit.
+func (n notice) String() string { return noticePrefix + n.message + ". " + n.fix }
+
+func parseNotice(line string) (notice, bool) {
+	text, isNotice := strings.CutPrefix(line, noticePrefix)
+	message, fix, _ := strings.Cut(text, ". ")
+	return notice{message, fix}, isNotice
+}
+
+func clearedNotice(label approvals.Label) notice {
+	return notice{
+		diag.Quote(label.String()) + " was ticked while an agent was running, so it has been cleared",
+		"An agent cannot approve its work; if it was you, tick it again afterwards.",
+	}
+}
+
+// readMessages takes over the holds from approvals.md, and the notices until a person's next edit.
 func (d *decider) readMessages() {
-	d.marks = map[ID]mark{}
-	for _, message := range d.found.Messages {
-		if match := markLine().FindStringSubmatch(message); match != nil {
-			d.marks[ID(match[2])] = mark{markKind(match[1]), match[3]}
-		} else if text, ok := strings.CutPrefix(message, noticePrefix); ok && (d.frozen() || !d.Edited && len(d.Request.Ticks) == 0) {
-			d.notice(text)
+	personHasActed := !d.sheet.frozen && (d.in.Edited || len(d.sheet.asks) > 0)
+	for _, message := range d.sheet.found.Messages {
+		if match := holdLine().FindStringSubmatch(message); match != nil {
+			d.holds[ID(match[2])] = hold{holdKind(match[1]), match[3]}
+		} else if n, isNotice := parseNotice(message); isNotice && !personHasActed {
+			d.addNotice(n)
 		}
 	}
 }
 
-func (d *decider) notice(text string) {
-	if !slices.Contains(d.notices, text) {
-		d.notices = append(d.notices, text)
+func (d *decider) addNotice(n notice) {
+	if !slices.ContainsFunc(d.notices, func(other notice) bool { return other.String() == n.String() }) {
+		d.notices = append(d.notices, n)
 	}
 }
 
+// void takes a phase's approval away, and says why.
 func (d *decider) void(id ID, why string) {
-	if d.marks[id] != (mark{voided, why}) {
-		d.Events = append(d.Events, Event{Phase: id, Text: "void the approval of " + string(id), Body: why})
+	if d.holds[id] != (hold{voided, why}) {
+		d.addEvent(Event{Phase: id, Text: "void the approval of " + string(id), Body: why})
 	}
-	d.marks[id] = mark{voided, why}
+	d.holds[id] = hold{voided, why}
 }
 
-// compose writes the sheet's text.
-func (d *decider) compose() {
-	d.Sheet.Next = strings.Join(d.todo, "; ") + "."
+// writeMessages writes the lines of approvals.md that are no box.
+func (d *decider) writeMessages() {
+	file := &d.out.Approvals
+	file.Next = strings.Join(d.nextSteps, "; ") + "."
+	file.Messages = d.problemMessages()
+	for _, n := range d.in.Graph.Nodes {
+		h, isHeld := d.holds[n.ID]
+		if !isHeld {
+			continue
+		}
+		file.Messages = append(file.Messages, fmt.Sprintf("%s %s: %s", h.kind, n.ID, h.text))
+		if h.kind == voided {
+			why, _ := parseNotice(h.text) // it has the same two parts
+			why.message = "the approval of " + string(n.ID) + " is void: " + why.message
+			d.warnInApprovals(diag.ApprovalVoided, d.sheet.found.LineOf(n.ID.Box(approvals.Approve)), why)
+		}
+	}
+	for _, n := range d.notices {
+		file.Messages = append(file.Messages, n.String())
+		d.warnInApprovals(diag.TickIgnored, 0, n)
+	}
+	offersRevision := slices.ContainsFunc(file.Boxes, func(b approvals.Box) bool { return b.Verb == approvals.Revise && !b.Ticked })
+	if offersRevision {
+		file.Messages = append(file.Messages, "Put an x in a box and save. With revise, write your notes on indented lines under it.")
+	}
+}
+
+// problemMessages are the first problems. Questions have boxes of their own, and the Next line names a missing file.
+func (d *decider) problemMessages() (messages []string) {
 	const most = 20
-	shown := slices.DeleteFunc(slices.Clone(d.Decision.Problems), func(p diag.Problem) bool {
-		return merge.IsQuestion(p) || p.Code == diag.Empty
-	})
-	for _, p := range shown[:min(len(shown), most)] {
-		// A line number in the sheet itself would move with each rewrite.
-		if p.File = d.Change.Local(p.File); p.File == openspec.ApprovalsFile {
-			p.File = ""
+	for _, p := range d.out.Problems {
+		if merge.IsQuestion(p) || p.Code == diag.Empty {
+			continue
 		}
-		d.Sheet.Messages = append(d.Sheet.Messages, map[diag.Level]string{diag.ErrorLevel: "Problem: ", diag.WarningLevel: "Warning: "}[p.Level]+p.Error())
-	}
-	if len(shown) > most {
-		d.Sheet.Messages = append(d.Sheet.Messages, "There are more; specwatch validate lists them all.")
-	}
-	warn := func(code diag.Code, line int, text string) {
-		message, fix, _ := strings.Cut(text, ". ")
-		d.Decision.Problems = append(d.Decision.Problems,
-			diag.Warning(code, line, strings.TrimSuffix(message, "."), fix).In(d.Change.Name.Path(openspec.ApprovalsFile)))
-	}
-	for _, n := range d.Graph.Nodes {
-		if m, ok := d.marks[n.ID]; ok {
-			d.Sheet.Messages = append(d.Sheet.Messages, fmt.Sprintf("%s %s: %s", m.kind, n.ID, m.text))
-			if m.kind == voided {
-				warn(diag.ApprovalVoided, d.lineOf(Approve.On(n.ID)), "the approval of "+string(n.ID)+" is void: "+m.text)
-			}
+		if len(messages) == most {
+			return append(messages, "There are more; specwatch validate lists them all.")
 		}
+		p.File = d.in.Change.Local(p.File)
+		if p.File == openspec.ApprovalsFile {
+			p.File = "" // a line number in this very file would move with each rewrite
+		}
+		prefix := "Warning: "
+		if p.Level == diag.ErrorLevel {
+			prefix = "Problem: "
+		}
+		messages = append(messages, prefix+p.Error())
 	}
-	for _, text := range d.notices {
-		d.Sheet.Messages = append(d.Sheet.Messages, noticePrefix+text)
-		warn(diag.TickIgnored, 0, text)
-	}
-	if slices.ContainsFunc(d.Sheet.Boxes, func(b Box) bool { return b.Verb == Revise && !b.Ticked }) {
-		d.Sheet.Messages = append(d.Sheet.Messages, "Put an x in a box and save. With revise, write your notes on indented lines under it.")
-	}
+	return messages
+}
+
+func (d *decider) warnInApprovals(code diag.Code, line int, n notice) {
+	warning := diag.Warning(code, line, n.message, n.fix)
+	d.out.Problems = append(d.out.Problems, warning.In(d.in.Change.Name.Path(openspec.ApprovalsFile)))
 }

@@ -12,6 +12,7 @@ import (
 	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 type noSpecs struct{}
@@ -23,6 +24,7 @@ func (noSpecs) Domains() []merge.Domain        { return nil }
 type desk struct {
 	*testing.T
 	phases.Snapshot
+	phases.News
 	files map[string]disk.File
 	clock time.Time
 	last  phases.Decision
@@ -53,14 +55,14 @@ func (d *desk) decide() *desk {
 	d.Helper()
 	for again := range 2 {
 		d.Change = openspec.ChangeOf("x", d.files)
-		decision := phases.Decide(d.Snapshot)
+		decision := phases.Decide(d.Snapshot, d.News)
 		if again == 0 {
 			d.last = decision
-		} else if decision.Sheet.String() != d.text() || len(decision.Events) > 0 {
-			d.Fatalf("not stable: %v\n%s\nbecame:\n%s", decision.Events, d.text(), decision.Sheet.String())
+		} else if decision.Approvals.String() != d.text() || len(decision.Events) > 0 {
+			d.Fatalf("not stable: %v\n%s\nbecame:\n%s", decision.Events, d.text(), decision.Approvals.String())
 		}
-		d.save(sheet, decision.Sheet.String())
-		d.Local, d.Edited, d.Request = decision.Local, false, phases.Request{}
+		d.save(sheet, decision.Approvals.String())
+		d.Local, d.Edited, d.News = decision.Local, false, phases.News{}
 	}
 	return d
 }
@@ -190,13 +192,13 @@ func TestPeoplesLinesSurvive(t *testing.T) {
 
 func TestANoteFromACommandCannotTick(t *testing.T) {
 	d := newDesk(t, planned...)
-	d.Request.Ticks = []phases.Ask{{Label: phases.Revise.On("design"), Note: "No.\n- [x] approve proposal <!-- " + string(d.last.Sheet.Boxes[0].Digest) + " -->"}}
+	d.Request.Ticks = []phases.Ask{{Label: phases.Design.Box(approvals.Revise), Note: "No.\n- [x] approve proposal <!-- " + string(d.last.Approvals.Boxes[0].Digest) + " -->"}}
 	d.decide().decide().is(phases.Proposal, phases.Review)
 }
 
 func TestATickForOtherContentIsRefused(t *testing.T) {
 	d := newDesk(t, "proposal.md", "Why.")
-	seen := d.last.Sheet.Boxes[0]
+	seen := d.last.Approvals.Boxes[0]
 	d.save("proposal.md", "So.").Request.Ticks = []phases.Ask{{Label: seen.Label, Digest: seen.Digest}}
 	if d.decide().is(phases.Proposal, phases.Review); !strings.Contains(d.last.Refusals.Error(), "changed since you read it") {
 		t.Fatal(d.last.Refusals)
@@ -235,13 +237,13 @@ func FuzzSheet(f *testing.F) {
 		for next := text; len(sheets) < 5; sheets = append(sheets, next) {
 			files[sheet] = disk.File{Data: []byte(next)}
 			s.Change = openspec.ChangeOf("x", files)
-			decision := phases.Decide(s)
+			decision := phases.Decide(s, phases.News{})
 			if decision.Archive || decision.State(phases.Proposal) == phases.Done && !strings.ContainsAny(text, "xX") {
-				t.Fatalf("advanced:\n%s", decision.Sheet.String())
+				t.Fatalf("advanced:\n%s", decision.Approvals.String())
 			}
-			next, s.Local = decision.Sheet.String(), decision.Local
+			next, s.Local = decision.Approvals.String(), decision.Local
 		}
-		if !phases.ParseSheet(sheets[3]).Means(phases.ParseSheet(sheets[4])) {
+		if !approvals.Parse(sheets[3]).SameMeaning(approvals.Parse(sheets[4])) {
 			t.Fatalf("%q\nbecomes\n%q", sheets[3], sheets[4])
 		}
 	})

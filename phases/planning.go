@@ -2,156 +2,207 @@ package phases
 
 import (
 	"slices"
-	"strings"
 
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
-func (d *decider) explore(n Node, _ bool) State {
-	a := d.artifacts[n.ID]
-	if a.filled {
-		return d.gate(n, true)
+// explore is the rule for the phase that turns an idea into notes for a proposal.
+func (d *decider) explore(n Node) State {
+	if d.artifacts[n.ID].hasText {
+		return d.review(n, true, false)
 	}
-	proposed := slices.ContainsFunc(d.Graph.Nodes, func(p Node) bool { return p.Essential && d.artifacts[p.ID].filled })
-	if proposed || !hasContent(d.Change.Files[openspec.IdeaFile].Text()) {
-		d.look(Skip.On(n.ID), skipDigest(n), anyTime)
+	hasProposal := slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
+		return other.Essential && d.artifacts[other.ID].hasText
+	})
+	if hasProposal || !d.hasIdea() {
+		d.readSkip(n) // so that a tick of it needs no explaining
 		return Skipped
 	}
-	if d.skipped(n, true) {
+	if d.offerSkip(n, true) {
 		return Skipped
 	}
-	d.wait(true, "write exploration.md from idea.md, or go straight to the proposal")
+	d.waitFor("write exploration.md from idea.md, or go straight to the proposal")
 	return Ready
 }
 
-func (d *decider) plan(n Node, reached bool) State {
+func (d *decider) hasIdea() bool { return hasContent(d.in.Change.Files[openspec.IdeaFile].Text()) }
+
+// plan is the rule for a phase that writes one of the planning artifacts.
+func (d *decider) plan(n Node, reached, fastForward bool) State {
 	a := d.artifacts[n.ID]
 	switch {
-	case a.filled || a.problems.Block():
-		return d.gate(n, reached)
-	case n.WritesDeltas() && d.Change.Metadata.SkipSpecs:
+	case a.hasText || a.problems.Block():
+		return d.review(n, reached, fastForward)
+	case n.WritesDeltas() && d.in.Change.Metadata.SkipSpecs:
 		return Skipped
 	case n.Essential:
-		d.wait(reached, "write "+n.Output(), d.missing(n, "Write it."))
-	case d.skipped(n, reached):
-		return Skipped
-	default:
-		d.wait(reached, "write "+n.Output()+" or skip it", d.missing(n, "Write it, or skip "+string(n.ID)+"."))
+		d.waitOnceReached(reached, "write "+n.Output(), d.missingArtifact(n, "Write it."))
+		return Ready
 	}
+	if d.offerSkip(n, reached) {
+		return Skipped
+	}
+	d.waitOnceReached(reached, "write "+n.Output()+" or skip it", d.missingArtifact(n, "Write it, or skip "+string(n.ID)+"."))
 	return Ready
 }
 
-func (d *decider) missing(n Node, fix string) diag.Problem {
+func (d *decider) missingArtifact(n Node, fix string) diag.Problem {
 	if a := d.artifacts[n.ID]; a.exists() {
-		return d.problem(diag.Empty, a.files[0], 1, "the file has no content yet", fix)
+		return d.errorIn(a.files[0], 1, diag.Empty, "the file has no content yet", fix)
 	}
-	return d.problem(diag.Missing, n.Output(), 0, "the file is missing", fix)
+	return d.errorIn(n.Output(), 0, diag.Missing, "the file is missing", fix)
 }
 
-func skipDigest(n Node) Digest { return DigestOf(string(Skip), string(n.ID)) }
+func (d *decider) readSkip(n Node) reading {
+	return d.readBox(n.ID.Box(approvals.Skip), spec.DigestOf(string(approvals.Skip), string(n.ID)), anyTime)
+}
 
-// skipped offers to skip a phase that has nothing in it. The box is shown
-// once the phase is reached, as soon as a later one has been written, or from
-// the start where an agent would otherwise be there first.
-func (d *decider) skipped(n Node, reached bool) bool {
-	skip := d.look(Skip.On(n.ID), skipDigest(n), anyTime)
-	if d.Request.Yes && !d.artifacts[n.ID].exists() {
-		d.tick(&skip, "--yes")
+// offerSkip offers to skip a phase that has no text, and reports whether that is ticked.
+// The box is shown once the phase is reached, or a later one has been written.
+// Where an agent would otherwise be there first, it is shown from the start.
+func (d *decider) offerSkip(n Node, reached bool) bool {
+	skip := d.readSkip(n)
+	if !d.artifacts[n.ID].exists() {
+		d.tickIfYes(&skip)
 	}
-	overtaken := slices.ContainsFunc(d.Graph.Nodes, func(later Node) bool {
-		return later.Kind == Planning && d.artifacts[later.ID].filled && slices.Contains(later.Needs, n.ID)
+	isOvertaken := slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
+		return other.Kind == Planning && d.artifacts[other.ID].hasText && slices.Contains(other.Needs, n.ID)
 	})
-	d.showIf(reached || overtaken || skip.Ticked || d.delegates(n), skip.Box)
+	d.offerIf(reached || isOvertaken || skip.Ticked || d.hasAgent(n), skip.Box)
 	if skip.Ticked {
-		delete(d.marks, n.ID)
+		delete(d.holds, n.ID)
 	}
 	return skip.Ticked
 }
 
-// gate decides on an artifact that has content.
-func (d *decider) gate(n Node, reached bool) State {
-	a, gated := d.artifacts[n.ID], slices.Contains(d.Gates, n.ID)
-	unmatched := n.WritesDeltas() && slices.ContainsFunc(d.Merge.Open(), func(q merge.Question) bool { return q.Kind == merge.Unmatched })
-	offered := a.valid() && !unmatched
-	asks := d.Request.Ticks
-	if !offered || !gated {
-		// The tick of an artifact that has not changed stays, but none is added.
-		d.Request.Ticks = nil
-	}
-	approve := look{Box: Box{Label: Approve.On(n.ID)}}
-	if gated && (offered || d.holds(n.ID, a.digest)) {
-		approve = d.approval(n.ID, a.digest, a.modified, a.name+" changed")
-	}
-	d.Request.Ticks = asks
-	revise := d.revision(n, a)
-	if _, held := d.marks[n.ID]; offered && gated && !revise.Ticked {
-		if d.Request.Yes {
-			d.tick(&approve, "--yes")
-		} else if d.forwarding && !held && !slices.Contains(d.Snapshot.Local.Passed, n.ID) && n.Kind == Planning {
-			d.tick(&approve, string(FastForward))
+// review is the rule for an artifact that has text. It offers the approve and revise boxes.
+func (d *decider) review(n Node, reached, fastForward bool) State {
+	a, gated := d.artifacts[n.ID], d.isGated(n.ID)
+	awaitsAnswer := n.WritesDeltas() && d.hasOpenQuestion(merge.Unmatched)
+	approvable := gated && a.isValid() && !awaitsAnswer
+
+	approve := d.readPlanApproval(n, approvable, fastForward)
+	revise := d.readRevision(n, a)
+	if approvable && !revise.Ticked {
+		d.tickIfYes(&approve)
+		if fastForward && d.mayFastForward(n) {
+			d.tickFor(string(approvals.FastForward), &approve)
 		}
 	}
-	torn := d.contradiction(&approve, &revise)
-	if approve.Ticked && !torn || !gated {
-		delete(d.marks, n.ID)
+	contradictory := d.contradicts(&approve, &revise)
+	if approve.Ticked && !contradictory || !gated {
+		delete(d.holds, n.ID)
 	}
-	_, was := d.Snapshot.Local.tick(approve.Label, approve.Digest)
-	if approve.Details = d.outdated(n, approve.Ticked && !was); !approve.Ticked {
-		approve.Details = append(d.briefing(n), approve.Details...)
-	} else if !slices.Contains(d.Decision.Local.Passed, n.ID) {
-		d.Decision.Local.Passed = append(d.Decision.Local.Passed, n.ID)
-	}
-	d.showIf(approve.Digest != "", approve.Box)
-	d.showIf(revise.Ticked || gated && offered && !approve.Ticked, revise.Box)
+	d.offerPlanApproval(n, approve)
+	d.offerIf(revise.Ticked || approvable && !approve.Ticked, revise.Box)
 
 	switch {
-	case torn:
+	case contradictory:
 		return Review
 	case revise.Ticked:
-		d.wait(reached, "revise "+a.name+" as the notes ask", d.problem(diag.RevisionRequested, openspec.ApprovalsFile, d.lineOf(revise.Label),
-			"a revision of "+a.name+" has been asked for", "Edit it, or approve it as it is."))
+		text := "a revision of " + a.name + " has been asked for"
+		obstacle := d.errorAtBox(revise.Label, diag.RevisionRequested, text, "Edit it, or approve it as it is.")
+		d.waitOnceReached(reached, "revise "+a.name+" as the notes ask", obstacle)
 		return Ready
-	case !a.valid():
-		d.wait(true, "fix the problems in "+a.name, a.problems.Errors()...)
+	case !a.isValid():
+		d.waitFor("fix the problems in "+a.name, a.problems.Errors()...)
 		return Ready
-	case unmatched:
+	case awaitsAnswer:
 		return Review
 	case gated && !approve.Ticked:
-		d.wait(true, "review "+a.name, d.unapproved(n.ID))
+		d.waitFor("review "+a.name, d.notApproved(n.ID))
 		return Review
 	}
 	return Done
 }
 
-func (d *decider) unapproved(id ID) diag.Problem {
-	return d.problem(diag.NotApproved, openspec.ApprovalsFile, d.lineOf(Approve.On(id)), string(id)+" is not approved",
-		"Tick "+diag.Quote(Approve.On(id).String())+", or archive with --yes.")
+// readPlanApproval reads an artifact's approve box. Where the artifact cannot be approved just now, an
+// approval of the same text stays, but none is added. The box then has no digest, and is not offered.
+func (d *decider) readPlanApproval(n Node, approvable, fastForward bool) reading {
+	a := d.artifacts[n.ID]
+	c := content{digest: a.digest, edited: a.modified, change: a.name + " changed"}
+	if !approvable && d.isGated(n.ID) && d.isApproved(n.ID, c) {
+		box := d.approveBox(n.ID, c)
+		return d.readFromFile([]approvals.Label{box.Label}, box.Digest, c.edited)
+	}
+	if !approvable {
+		return reading{Box: approvals.Box{Label: n.ID.Box(approvals.Approve)}}
+	}
+	approve := d.readApproval(n.ID, c)
+	_, isHeld := d.holds[n.ID]
+	if fastForward && !approve.Ticked && d.wasTicked(approve.Box) && !isHeld {
+		d.holds[n.ID] = hold{withdrawn, "fast-forward leaves it to you."}
+	}
+	return approve
 }
 
-// revision reads a phase's revise box. A request stays ticked, with its notes,
-// until the artifact changes. By then the history has the notes.
-func (d *decider) revision(n Node, a artifact) look {
-	label, local := Revise.On(n.ID), &d.Decision.Local
-	content := DigestOf(Digest(Revise), Digest(n.ID), a.digest)
-	revise := d.look(label, local.unused(content), a.modified)
-	for _, digest := range revise.stale {
-		_, open := d.Snapshot.Local.tick(label, digest)
-		if !open && !slices.Contains(local.Used, digest) {
-			d.notice(diag.Quote(label.String()) + " was ticked for an earlier text of " + a.name + ". Tick it again if it still holds.")
+// mayFastForward is true only for the first text of an artifact that no person has objected to.
+func (d *decider) mayFastForward(n Node) bool {
+	_, isHeld := d.holds[n.ID]
+	return !isHeld && !slices.Contains(d.in.Local.ApprovedOnce, n.ID)
+}
+
+func (d *decider) offerPlanApproval(n Node, approve reading) {
+	approve.Details = d.recordSources(n, approve.Ticked && !d.wasTicked(approve.Box))
+	if !approve.Ticked {
+		approve.Details = append(d.agentsRemarks(n), approve.Details...)
+	}
+	if approve.Ticked && !slices.Contains(d.out.Local.ApprovedOnce, n.ID) {
+		d.out.Local.ApprovedOnce = append(d.out.Local.ApprovedOnce, n.ID)
+	}
+	d.offerIf(approve.Digest != "", approve.Box)
+}
+
+// recordSources remembers which earlier artifacts this one was written from. It gives
+// a line for each of them that has changed since this one was written or approved.
+func (d *decider) recordSources(n Node, newlyApproved bool) (warnings []string) {
+	recorded := d.in.Local.Sources[n.ID]
+	now := map[ID]spec.Digest{n.ID: d.artifacts[n.ID].digest}
+	for _, source := range d.in.Graph.Before(n.ID) {
+		a := d.artifacts[source.ID]
+		if !a.hasText {
 			continue
 		}
-		if open {
-			local.Used = append(local.Used, digest)
-			d.marks[n.ID] = mark{revised, a.name + " changed after a revision was asked for. The notes are in the history."}
-			d.Events = append(d.Events, Event{Phase: n.ID, Text: "close the revision of " + string(n.ID), Body: revise.Note()})
+		now[source.ID] = a.digest
+		if recorded[source.ID] != "" && recorded[source.ID] != a.digest {
+			warnings = append(warnings, "Check it against "+a.name+", which changed after this was written.")
+		}
+	}
+	if recorded[n.ID] != now[n.ID] || newlyApproved {
+		d.out.Local.Sources[n.ID] = now
+		return nil
+	}
+	d.out.Local.Sources[n.ID] = recorded
+	return warnings
+}
+
+// readRevision reads a phase's revise box. A request stays ticked, with its notes,
+// until the artifact changes. By then the history has the notes.
+func (d *decider) readRevision(n Node, a artifact) reading {
+	label := n.ID.Box(approvals.Revise)
+	digest := spec.DigestOf(string(approvals.Revise), string(n.ID), string(a.digest))
+	revise := d.readBox(label, d.out.Local.unusedDigest(digest), a.modified)
+	for _, stale := range revise.stale {
+		_, wasOpen := d.in.Local.findTick(label, stale)
+		if !wasOpen && !slices.Contains(d.out.Local.Used, stale) {
+			text := diag.Quote(label.String()) + " was ticked for an earlier text of " + a.name
+			d.addNotice(notice{text, "Tick it again if it still holds."})
+			continue
+		}
+		if wasOpen {
+			d.useUp(stale)
+			d.holds[n.ID] = hold{revised, a.name + " changed after a revision was asked for. The notes are in the history."}
+			d.addEvent(Event{Phase: n.ID, Text: "close the revision of " + string(n.ID), Body: revise.Note()})
 		}
 		if !revise.Ticked {
 			revise.Remark, revise.Notes = "", nil
 		}
 	}
-	if revise.Ticked && strings.TrimSpace(revise.Note()) == "" {
+	if revise.Ticked && revise.Note() == "" {
 		revise.Details = []string{"Say what to change on indented lines here."}
 	}
 	return revise

@@ -1,49 +1,67 @@
 package phases
 
 import (
-	"cmp"
 	"time"
+
+	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
-// Limits that keep a change from spending without end.
-const (
-	// mostRepairs is how often an invalid artifact, or a failed verification, goes back.
-	mostRepairs = 2
-	// mostRuns is how many runs may follow one decision of a person, beside one for each task.
-	mostRuns = 20
-)
-
-// Run is what is remembered of the work on one phase.
+// Run is what is remembered of the work of child processes on one phase.
 type Run struct {
+	// Active is the child that is at work now, if one is.
 	Active *Active `json:"active,omitempty"`
 	// Attempts counts the runs since the phase last got anywhere.
 	Attempts int `json:"attempts,omitempty"`
-	// Failure holds for as long as the artifacts are as For has them.
-	Failure string `json:"failure,omitempty"`
-	For     Digest `json:"for,omitempty"`
-	// Notes are a revision's, kept for the repairs that may follow it.
+	// Failure says why the phase has failed. It is cleared when Situation changes, as it does with any artifact.
+	Failure   string      `json:"failure,omitempty"`
+	Situation spec.Digest `json:"for,omitempty"`
+	// Notes are a revision's, kept for the attempts that may follow it.
 	Notes string `json:"notes,omitempty"`
 	Report
 	// Wrote is the artifact that the report is about.
-	Wrote Digest `json:"wrote,omitempty"`
+	Wrote spec.Digest `json:"wrote,omitempty"`
 }
+
+// Worker is who does a run: an agent, by its name, or else Commands.
+type Worker string
+
+// Commands stands for the project's build and test commands.
+const Commands Worker = ""
+
+// IsCommands reports whether the worker is the build and test commands, and not an agent.
+func (w Worker) IsCommands() bool { return w == Commands }
+
+func (w Worker) String() string {
+	if w.IsCommands() {
+		return "the commands"
+	}
+	return string(w)
+}
+
+// RunID tells one run from all others.
+type RunID string
 
 // Active is a run that is under way.
 type Active struct {
-	ID      string    `json:"id"`
+	ID      RunID     `json:"id"`
 	Started time.Time `json:"started"`
-	// By is the agent; "" for the build and test commands.
-	By       string `json:"by,omitempty"`
-	Stopping bool   `json:"stopping,omitempty"`
-	Start    Start  `json:"start"`
+	Worker  Worker    `json:"by,omitempty"`
+	// Stopping is set once a person has ticked stop.
+	Stopping bool  `json:"stopping,omitempty"`
+	Start    Start `json:"start"`
 }
+
+// StopDigest is the digest of the run's stop box.
+func (a Active) StopDigest() spec.Digest { return spec.DigestOf(string(approvals.Stop), string(a.ID)) }
 
 // Start is how things stood when a job was handed out, to judge it by.
 type Start struct {
-	Artifact Digest    `json:"artifact"`
-	Modified time.Time `json:"modified,omitzero"`
-	Done     int       `json:"done,omitempty"` // tasks
-	Repair   bool      `json:"repair,omitempty"`
+	Artifact  spec.Digest `json:"artifact"`
+	Modified  time.Time   `json:"modified,omitzero"`
+	TasksDone int         `json:"done,omitempty"`
+	// Repair is set where apply is to mend what the verification found, and has no task to tick.
+	Repair bool `json:"repair,omitempty"`
 }
 
 // Report is what an agent has said of a phase, and what its runs have cost.
@@ -60,58 +78,19 @@ type Ending struct {
 	Phase ID
 	// Trouble is what went wrong with the process, if anything did.
 	Trouble string
-	// Interrupted is set where specwatch itself stopped or died.
-	Interrupted bool
-	Report      Report
-	// Checks is the result, for a run of the commands.
+	// Interrupted is set where specwatch ended it or died, and Stopped where a person asked for that.
+	Interrupted, Stopped bool
+	Report               Report
+	// Checks is the result, for a run of the commands that got to its end.
 	Checks *Checks
-}
-
-// Told is what someone else's sub-agent has said of a phase.
-type Told struct {
-	Phase          ID
-	Summary, Risks string
 }
 
 // Checks is a run of the build and test commands.
 type Checks struct {
-	// For identifies the commands and the artifacts, and Code the state of all other files.
-	For  Digest `json:"for"`
-	Code Digest `json:"code"`
+	// Subject identifies the commands and the artifacts, and Code the state of all other files.
+	Subject spec.Digest `json:"for"`
+	Code    spec.Digest `json:"code"`
 	// Failure is "" where they passed.
-	Failure  string `json:"failure,omitempty"`
-	Evidence string `json:"evidence"`
+	Failure string `json:"failure,omitempty"`
+	Output  string `json:"evidence"`
 }
-
-// Begin notes that a job is under way.
-func (l *Local) Begin(job Job, active Active, log string) {
-	run := l.Runs[job.Node.ID]
-	active.Start, run.Log, run.Notes = job.start, log, job.Notes
-	run.Active, run.Attempts = &active, run.Attempts+1
-	l.Spent++
-	l.setRun(job.Node.ID, run)
-}
-
-func (l *Local) setRun(id ID, run Run) {
-	if run == (Run{}) {
-		delete(l.Runs, id)
-		return
-	}
-	if l.Runs == nil {
-		l.Runs = map[ID]Run{}
-	}
-	l.Runs[id] = run
-}
-
-// Busy reports whether any run is under way, apart from one that is ending.
-func (l Local) Busy(except ID) bool {
-	for id, run := range l.Runs {
-		if run.Active != nil && id != except {
-			return true
-		}
-	}
-	return false
-}
-
-// Who names the child.
-func (a Active) Who() string { return cmp.Or(a.By, "the commands") }

@@ -8,99 +8,126 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// checksFor identifies what a run of the commands would be evidence of.
-func (d *decider) checksFor(n Node) Digest {
-	digests := []Digest{d.Commands}
-	for _, before := range d.Graph.Before(n.ID) {
+// verification is what the build and test commands and the verify report say so far.
+type verification struct {
+	faults diag.Problems
+	// commandFailed is set where the faults are a command's, and not the report's.
+	commandFailed bool
+	// pending is set while the commands or the agent have yet to run, or to run again.
+	pending bool
+}
+
+// checksSubject identifies what a run of the commands is a check of: the commands, and the artifacts before verify.
+func (d *decider) checksSubject(n Node) spec.Digest {
+	digests := []spec.Digest{d.in.Commands}
+	for _, before := range d.in.Graph.Before(n.ID) {
 		digests = append(digests, d.artifacts[before.ID].digest)
 	}
-	return DigestOf(digests...)
+	return spec.DigestOf(digests...)
 }
 
-// unchecked reports whether the commands have yet to run.
-func (d *decider) unchecked(n Node) bool {
-	checks := d.Decision.Local.Checks
-	return d.Commands != "" && (checks == nil || checks.For != d.checksFor(n))
+// commandsDue reports whether there are build and test commands, and they have yet to run.
+func (d *decider) commandsDue(n Node) bool {
+	checks := d.out.Local.Checks
+	return d.in.Commands != "" && (checks == nil || checks.Subject != d.checksSubject(n))
 }
 
-// findings are what the verification has found wrong with the work. pending
-// is set while it has yet to run, or to run again.
-func (d *decider) findings(n Node) (faults diag.Problems, pending bool) {
-	local := &d.Decision.Local
-	if d.Commands != "" && !d.unchecked(n) {
-		if d.evidence = local.Checks.Evidence; local.Checks.Failure != "" {
-			return diag.Problems{diag.Error(diag.CommandFailed, 0, local.Checks.Failure, "specwatch status has the log's path.")}, false
+// readVerification reads the result of the commands, and then the report.
+func (d *decider) readVerification(n Node) verification {
+	local := d.out.Local
+	if d.in.Commands != "" && !d.commandsDue(n) {
+		d.out.commandOutput = local.Checks.Output
+		if local.Checks.Failure != "" {
+			failure := diag.Error(diag.CommandFailed, 0, local.Checks.Failure, "specwatch status has the log's path.")
+			return verification{faults: diag.Problems{failure}, commandFailed: true}
 		}
 	}
-	report, reported := d.Change.Files[openspec.VerifyReportFile]
-	if reported {
-		faults = spec.CheckReport(report.Text()).In(d.Change.Name.Path(openspec.VerifyReportFile))
+	var faults diag.Problems
+	report, hasReport := d.in.Change.Files[openspec.VerifyReportFile]
+	if hasReport {
+		faults = spec.CheckReport(report.Text()).In(d.in.Change.Name.Path(openspec.VerifyReportFile))
 	}
-	unreadable := slices.ContainsFunc(faults, func(p diag.Problem) bool { return p.Code == diag.NoVerdict || p.Code == diag.VerdictsDisagree })
-	if unreadable {
-		d.faults[n.ID] = faults
+	hasNoClearVerdict := slices.ContainsFunc(faults, func(p diag.Problem) bool {
+		return p.Code == diag.NoVerdict || p.Code == diag.VerdictsDisagree
+	})
+	if hasNoClearVerdict {
+		d.out.toFix[n.ID] = faults
 	}
-	if d.delegates(n) && (!reported || local.Reverify || unreadable) || local.Reverify && len(faults) > 0 {
-		return nil, true
+	agentIsDue := d.isDelegated(n) && (!hasReport || local.ReportIsOld || hasNoClearVerdict)
+	if agentIsDue || local.ReportIsOld && len(faults) > 0 {
+		return verification{pending: true}
 	}
-	return faults, d.unchecked(n)
+	return verification{faults: faults, pending: d.commandsDue(n)}
 }
 
-// repairing reports whether a failed verification goes back to apply.
-func (d *decider) repairing(apply Node) bool {
-	verify := d.Graph.Nodes[len(d.Graph.Nodes)-2]
-	faults, pending := d.findings(verify)
-	if pending || d.Untrusted || d.Request.Force {
-		return false
-	}
-	d.faults[apply.ID] = faults
-	return len(faults) > 0 && d.delegates(apply) && d.Decision.Local.Repairs < mostRepairs && (d.delegates(verify) || faults[0].Code == diag.CommandFailed)
-}
-
+// verify is the rule for the phase that checks the work.
 func (d *decider) verify(n Node, reached bool) State {
-	local := &d.Decision.Local
-	faults, pending := d.findings(n)
-	_, reported := d.Change.Files[openspec.VerifyReportFile]
-	rerunnable := d.delegates(n) || len(faults) > 0 && faults[0].Code == diag.CommandFailed
-	if reached && !pending && len(faults) > 0 && rerunnable && !d.Untrusted && !d.Request.Force && d.retried(n) {
-		local.Repairs, local.Checks, local.Reverify = 0, nil, d.delegates(n)
-		faults, pending = d.findings(n)
+	found := d.readVerification(n)
+	if reached && d.canRetryVerification(n, found) && d.offerRetry(n) {
+		d.out.Local.Repairs, d.out.Local.Checks, d.out.Local.ReportIsOld = 0, nil, d.hasAgent(n)
+		found = d.readVerification(n)
 	}
-	state, todo := Failed, "fix what the verification found, then verify again"
+	state, step, obstacles := d.judgeVerification(found)
+	// --force waives what the commands find, but not running them.
+	mustRunFirst := d.commandsDue(n) && !d.in.Untrusted
+	_, hasReport := d.in.Change.Files[openspec.VerifyReportFile]
 	switch {
-	case d.Untrusted:
-		state, todo = Blocked, "run specwatch trust, so that the build and test commands can run"
-		faults = append(faults, diag.Error(diag.Untrusted, 0, "the build and test commands have not been trusted on this machine", "Run specwatch trust.").In(openspec.ConfigFile))
-	case pending:
-		state, todo = Ready, "verify"
-		faults = append(faults, diag.Error(diag.Unverified, 0, "the verification has not run yet", "Wait for it, or archive with --force."))
-	}
-	switch {
-	case len(faults) > 0 && d.Request.Force:
-		for _, p := range faults {
-			p.File, p.Fix = d.Change.Local(p.File), ""
-			d.Waived = append(d.Waived, "verification: "+p.Error())
-		}
-	case len(faults) > 0:
-		if digest, _ := d.everything(n); state == Ready {
-			d.hold(n.ID, digest)
-		}
-		if d.wait(reached, todo, faults...); reached && state != Ready {
-			d.Decision.Problems = append(d.Decision.Problems, faults...)
+	case d.force && mustRunFirst:
+		return d.awaitVerification(n, reached, step, diag.Problems{notVerifiedYet()})
+	case d.force && len(obstacles) > 0:
+		d.waive(obstacles)
+	case state == Ready:
+		return d.awaitVerification(n, reached, step, obstacles)
+	case len(obstacles) > 0:
+		d.waitOnceReached(reached, step, obstacles...)
+		if reached {
+			d.out.Problems = append(d.out.Problems, obstacles...)
 		}
 		return state
-	case !reported && d.Commands == "" && !slices.Contains(d.Gates, n.ID):
+	case !hasReport && d.in.Commands == "" && !d.isGated(n.ID):
 		if !reached {
 			return Blocked
 		}
-		return Skipped
+		return Skipped // there is nothing to verify with
 	default:
-		local.Repairs = 0
+		d.out.Local.Repairs = 0
 	}
-	return d.signOff(n, reached, slices.Contains(d.Gates, n.ID))
+	return d.signOffIfGated(n, reached)
 }
 
-// OnlyWaiting reports whether all the obstacles are runs that have yet to start or to end.
-func OnlyWaiting(obstacles diag.Problems) bool {
-	return !slices.ContainsFunc(obstacles, func(p diag.Problem) bool { return p.Code != diag.Unverified && p.Code != diag.Running })
+// canRetryVerification reports whether it has failed, in a way that another run could change.
+func (d *decider) canRetryVerification(n Node, found verification) bool {
+	hasFailed := !found.pending && len(found.faults) > 0
+	return hasFailed && (d.hasAgent(n) || found.commandFailed) && !d.in.Untrusted && !d.force
+}
+
+// judgeVerification gives the state and the next step that go with the obstacles, where there are any.
+func (d *decider) judgeVerification(found verification) (state State, step string, obstacles diag.Problems) {
+	switch {
+	case d.in.Untrusted:
+		text := "the build and test commands have not been trusted on this machine"
+		untrusted := diag.Error(diag.Untrusted, 0, text, "Run specwatch trust.").In(openspec.ConfigFile)
+		return Blocked, "run specwatch trust, so that the build and test commands can run", append(found.faults, untrusted)
+	case found.pending:
+		return Ready, "verify", append(found.faults, notVerifiedYet())
+	}
+	return Failed, "fix what the verification found, then verify again", found.faults
+}
+
+func notVerifiedYet() diag.Problem {
+	return diag.Error(diag.Unverified, 0, "the verification has not run yet", "Wait for it, or run specwatch archive.")
+}
+
+// awaitVerification is for a verification that has yet to run. An approval of its result waits for it.
+func (d *decider) awaitVerification(n Node, reached bool, step string, obstacles diag.Problems) State {
+	d.keepApproval(n.ID, d.upTo(n))
+	d.waitOnceReached(reached, step, obstacles...)
+	return Ready
+}
+
+func (d *decider) waive(obstacles diag.Problems) {
+	for _, p := range obstacles {
+		p.File, p.Fix = d.in.Change.Local(p.File), ""
+		d.out.Waived = append(d.out.Waived, "verification: "+p.Error())
+	}
 }

@@ -90,7 +90,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	section("Instructions", task+"\n"+builtIn("instructions/limits.md"))
 	section("Tasks for This Run", bullets(b.Job.TaskLines()))
 	section("Inputs", bullets(b.inputs()))
-	section("Evidence", b.Job.Evidence)
+	section("Evidence", b.Job.CommandOutput)
 	section("Revision Notes", b.Job.Notes)
 	if len(b.Job.Problems) > 0 {
 		section("Problems to Fix", bullets(strings.Split(b.Job.Problems[:min(len(b.Job.Problems), 30)].Error(), "\n")))
@@ -145,7 +145,7 @@ func (b Brief) inputs() []string {
 	for _, n := range append(b.Graph.Before(b.Job.Node.ID), b.Job.Node) {
 		files = append(files, n.Files(b.Change)...)
 	}
-	if _, ok := b.Change.Files[openspec.ProgressFile]; ok && b.Job.Node.Kind >= phases.Applying {
+	if _, ok := b.Change.Files[openspec.ProgressFile]; ok && b.Job.Node.WorksOnCode() {
 		files = append(files, openspec.ProgressFile)
 	}
 	var inputs []string
@@ -157,7 +157,7 @@ func (b Brief) inputs() []string {
 	for _, file := range b.Specs {
 		inputs = append(inputs, "`"+b.Prefix+file+"` (the main spec as it stands)")
 	}
-	if b.Job.Node.Kind <= phases.Planning && len(b.Specs) == 0 {
+	if b.Job.Node.IsPartOfPlan() && len(b.Specs) == 0 {
 		inputs = append(inputs, "`"+b.Prefix+openspec.SpecsDir+"/` (the main specs, one folder for each domain)")
 	}
 	return inputs

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,9 +26,9 @@ func answerFlag(cmd *cobra.Command) merge.Answers {
 }
 
 // interview asks, in a terminal, the open questions: all, or those of some kinds.
-func (a *app) interview(p *project.Project, change string, given merge.Answers, kinds ...merge.Kind) error {
+func (a *app) interview(ctx context.Context, p *project.Project, name string, given merge.Answers, kinds ...merge.Kind) error {
 	for a.interactive() {
-		preview, err := p.Preview(change, phases.Request{Answer: given.For})
+		preview, err := p.Preview(ctx, name, phases.Request{Answer: given.For})
 		i := slices.IndexFunc(preview.Questions, func(q merge.Question) bool {
 			return q.Answer == "" && (kinds == nil || slices.Contains(kinds, q.Kind))
 		})

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 )
 
@@ -25,6 +27,7 @@ type app struct {
 	errs    *printer
 	in      *bufio.Reader
 	working *progress
+	hearing sync.Mutex
 }
 
 func newApp() *app {
@@ -36,11 +39,11 @@ type runner = func(*cobra.Command, []string) error
 
 // run makes a command from an operation and the way to print its result for
 // people. An operation that gives errReported has a result too.
-func run[T any](a *app, operation func(args []string) (T, error), show func(T)) runner {
+func run[T any](a *app, operation func(ctx context.Context, args []string) (T, error), show func(T)) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
 		stop := a.working.during(cmd.Name())
-		result, err := operation(args)
+		result, err := operation(cmd.Context(), args)
 		stop()
 		switch {
 		case err != nil && err != errReported: //nolint:errorlint // it is never wrapped
@@ -54,54 +57,52 @@ func run[T any](a *app, operation func(args []string) (T, error), show func(T)) 
 }
 
 // inProject is run for an operation on the project that -C picks.
-func inProject[T any](a *app, operation func(p *project.Project, args []string) (T, error), show func(T)) runner {
-	return run(a, func(args []string) (result T, err error) {
+func inProject[T any](a *app, operation func(ctx context.Context, p *project.Project, args []string) (T, error), show func(T)) runner {
+	return run(a, func(ctx context.Context, args []string) (result T, err error) {
 		p, err := a.project()
 		if err != nil {
 			return result, err
 		}
 		// In the project's own folder, a command that only reads must not bring files in.
-		if !p.Store().InProject() {
-			p.CatchUp(context.Background())
+		if !p.StoreLocation().Current.IsInProject() {
+			p.CatchUp(ctx)
 		}
-		return operation(p, args)
+		return operation(ctx, p, args)
 	}, show)
 }
 
-// acting is inProject for an operation on a change. It runs the hooks that the operation calls for.
-func (a *app) acting(operation func(p *project.Project, args []string) (project.Outcome, error)) runner {
-	return run(a, func(args []string) (project.Outcome, error) {
+// acting is inProject for an operation that takes a step on a change.
+func (a *app) acting(operation func(ctx context.Context, p *project.Project, args []string) (change.Result, error)) runner {
+	return run(a, func(ctx context.Context, args []string) (change.Result, error) {
 		p, err := a.project()
 		if err != nil {
-			return project.Outcome{}, err
+			return change.Result{}, err
 		}
-		return p.Perform(context.Background(), func() (project.Outcome, error) { return operation(p, args) })
+		return operation(ctx, p, args)
 	}, a.out.outcome)
 }
 
+// project is the nearest one at or above the folder that -C picks.
 func (a *app) project() (*project.Project, error) {
-	return a.heard(project.Find(a.dir, project.CurrentUser()))
+	found, err := state.CurrentUser().FindProject(a.dir)
+	return project.New(found, a.hear), err
 }
 
-// heard has a project tell what it does on the way, on stderr.
-func (a *app) heard(p *project.Project, err error) (*project.Project, error) {
-	if err != nil {
-		return nil, err
+// projectAt is the project whose root is dir, whether or not it has been set up.
+func (a *app) projectAt(dir string) (*project.Project, error) {
+	found, err := state.CurrentUser().ProjectAt(dir)
+	return project.New(found, a.hear), err
+}
+
+// hear tells on stderr what an operation does on the way.
+func (a *app) hear(notice project.Notice) {
+	a.hearing.Lock()
+	defer a.hearing.Unlock()
+	for _, event := range notice.Events {
+		a.errs.line(plain, "specwatch: ", event)
 	}
-	var telling sync.Mutex
-	p.OnNotice = func(o project.Outcome) {
-		telling.Lock()
-		defer telling.Unlock()
-		for _, event := range o.Events {
-			a.errs.line(plain, "specwatch: ", event)
-		}
-		a.errs.problems("", o.Warnings)
-		a.errs.Flush()
-	}
-	p.OnRun = func(r *project.Run) {
-		p.OnNotice(project.Outcome{Events: []string{"running the build and test commands; their output is in " + r.Log()}})
-	}
-	return p, nil
+	a.errs.problems("", notice.Warnings)
+	a.errs.Flush()
 }
 
 // place is the project for a command that can set one up: in the folder that
@@ -111,13 +112,13 @@ func (a *app) place(args []string) (*project.Project, error) {
 		if p, err := a.project(); err == nil {
 			return p, nil
 		}
-		return a.heard(project.At(a.dir, project.CurrentUser()))
+		return a.projectAt(a.dir)
 	}
 	dir := a.from(args[0])
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	return a.heard(project.At(dir, project.CurrentUser()))
+	return a.projectAt(dir)
 }
 
 // from reads a path as if the command had been started in -C's folder.
@@ -170,14 +171,15 @@ func (a *app) confirm(question string) error {
 // changeNames completes a change, and then its phases where the command takes them.
 func (a *app) changeNames(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
+	ctx := cmd.Context()
 	p, err := a.project()
 	if err == nil && len(args) == 0 {
-		entries, _ := p.List() // there is nobody to tell while completing
+		entries, _ := p.List(ctx) // there is nobody to tell while completing
 		for _, e := range entries {
 			names = append(names, string(e.Name))
 		}
 	} else if err == nil && strings.Contains(cmd.Use, "PHASE") {
-		if status, err := p.Status(args[0]); err == nil {
+		if status, err := p.Status(ctx, args[0]); err == nil {
 			for _, phase := range status.Phases {
 				names = append(names, string(phase.ID))
 			}

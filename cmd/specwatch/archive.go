@@ -1,9 +1,13 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 	"specwatch/phases"
 )
 
@@ -25,29 +29,29 @@ func (a *app) archive() *cobra.Command {
 	given := answerFlag(cmd)
 	request.Answer = given.For
 
-	preview := inProject(a, func(p *project.Project, args []string) (project.Preview, error) {
-		preview, err := p.Preview(args[0], request)
+	preview := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Preview, error) {
+		preview, err := p.Preview(ctx, args[0], request)
 		if err == nil && (!preview.Mergeable || request.Yes && !phases.OnlyWaiting(preview.Obstacles)) {
 			err = errReported
 		}
 		return preview, err
-	}, func(preview project.Preview) {
+	}, func(preview query.Preview) {
 		a.out.preview(preview)
 		a.out.obstacles(preview)
 	})
-	archive := a.acting(func(p *project.Project, args []string) (_ project.Outcome, err error) {
-		if err = a.interview(p, args[0], given); err != nil {
-			return project.Outcome{}, err
+	archive := a.acting(func(ctx context.Context, p *project.Project, args []string) (_ change.Result, err error) {
+		if err = a.interview(ctx, p, args[0], given); err != nil {
+			return change.Result{}, err
 		}
 		// Where the commands have to run first, the last gate opens only after them, and is confirmed then.
 		for again := true; ; again = false {
 			waits := false
 			if !request.Yes && a.interactive() {
-				if request.Ticks, waits, err = a.confirmArchive(p, args[0], request); err != nil {
-					return project.Outcome{}, err
+				if request.Ticks, waits, err = a.confirmArchive(ctx, p, args[0], request); err != nil {
+					return change.Result{}, err
 				}
 			}
-			ctx, stop := untilInterrupted(cmd.Context())
+			ctx, stop := untilInterrupted(ctx)
 			outcome, err := p.Archive(ctx, args[0], request)
 			interrupted := ctx.Err() != nil
 			if stop(); err == nil || !waits || !again || interrupted {
@@ -65,9 +69,9 @@ func (a *app) archive() *cobra.Command {
 }
 
 // confirmArchive shows what --yes would do, and gives those ticks, for exactly what was shown.
-func (a *app) confirmArchive(p *project.Project, change string, request phases.Request) (ticks []phases.Ask, waits bool, err error) {
+func (a *app) confirmArchive(ctx context.Context, p *project.Project, name string, request phases.Request) (ticks []phases.Ask, waits bool, err error) {
 	request.Yes, request.Ticks = true, nil
-	preview, err := p.Preview(change, request)
+	preview, err := p.Preview(ctx, name, request)
 	if waits = len(preview.Obstacles) > 0; err == nil && !phases.OnlyWaiting(preview.Obstacles) {
 		err = preview.Obstacles
 	}

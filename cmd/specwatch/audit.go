@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/openspec/merge"
 )
@@ -21,20 +23,20 @@ func (a *app) audit() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().BoolVar(&accept, "accept", false, "record that all of it is meant, so that it is not listed again")
-	cmd.RunE = inProject(a, func(p *project.Project, _ []string) (project.Findings, error) {
+	cmd.RunE = inProject(a, func(ctx context.Context, p *project.Project, _ []string) (change.Findings, error) {
 		if accept {
-			return p.Accept()
+			return p.Accept(ctx)
 		}
-		found, err := p.Audit()
+		found, err := p.Audit(ctx)
 		if err == nil && found.Count() > 0 {
 			err = errReported
 		}
 		return found, err
-	}, func(found project.Findings) { a.out.findings(found, accept) })
+	}, func(found change.Findings) { a.out.findings(found, accept) })
 	return cmd
 }
 
-func (p *printer) findings(found project.Findings, accepted bool) {
+func (p *printer) findings(found change.Findings, accepted bool) {
 	if found.Count() == 0 {
 		p.line(good, "Every archived requirement is in a main spec, or was removed or renamed later.")
 		return
@@ -73,8 +75,8 @@ func (a *app) reapply() *cobra.Command {
 			"an old copy of it after an archive. Other edits of the spec stay.",
 		Example: "  specwatch reapply\n  specwatch reapply reports",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: inProject(a, func(p *project.Project, args []string) (reapplied, error) {
-			restored, err := p.Reapply(arg(args, 0))
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, args []string) (reapplied, error) {
+			restored, err := p.Reapply(ctx, arg(args, 0))
 			return reapplied{restored}, err
 		}, func(r reapplied) {
 			for _, u := range r.Reapplied {

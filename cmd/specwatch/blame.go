@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 )
 
 type origins struct {
-	Requirements []project.Origin `json:"requirements"`
+	Requirements []query.Origin `json:"requirements"`
 }
 
 func (a *app) blame() *cobra.Command {
@@ -15,8 +18,8 @@ func (a *app) blame() *cobra.Command {
 		Use: "blame DOMAIN", Short: "Show the archived change that last touched each requirement",
 		Example: "  specwatch blame reports",
 		Args:    cobra.ExactArgs(1),
-		RunE: inProject(a, func(p *project.Project, args []string) (origins, error) {
-			found, err := p.Blame(args[0])
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, args []string) (origins, error) {
+			found, err := p.Blame(ctx, args[0])
 			return origins{found}, err
 		}, func(o origins) {
 			var rows [][]string

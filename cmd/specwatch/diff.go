@@ -1,18 +1,20 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
 type edits struct {
-	Edits []project.FileDiff `json:"edits"`
+	Edits []query.FileDiff `json:"edits"`
 }
 
 func (a *app) diff() *cobra.Command {
@@ -24,9 +26,9 @@ func (a *app) diff() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&since, "since", "", "show the edits to the change's files since `COMMIT` of the history")
 	given := answerFlag(cmd)
-	effect := inProject(a, func(p *project.Project, args []string) (project.Preview, error) {
-		return p.Preview(args[0], phases.Request{Answer: given.For})
-	}, func(preview project.Preview) {
+	effect := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Preview, error) {
+		return p.Preview(ctx, args[0], phases.Request{Answer: given.For})
+	}, func(preview query.Preview) {
 		if len(preview.Edits) > 0 {
 			a.out.line(attention, "Edited since the last approval:")
 			a.out.diffs(preview.Edits)
@@ -34,8 +36,8 @@ func (a *app) diff() *cobra.Command {
 		}
 		a.out.preview(preview)
 	})
-	history := inProject(a, func(p *project.Project, args []string) (edits, error) {
-		found, err := p.EditsSince(args[0], since)
+	history := inProject(a, func(ctx context.Context, p *project.Project, args []string) (edits, error) {
+		found, err := p.EditsSince(ctx, args[0], since)
 		return edits{found}, err
 	}, func(e edits) { a.out.diffs(e.Edits) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -47,7 +49,7 @@ func (a *app) diff() *cobra.Command {
 	return cmd
 }
 
-func (p *printer) preview(preview project.Preview) {
+func (p *printer) preview(preview query.Preview) {
 	p.line(strong, "Archiving ", string(preview.Change), ":")
 	for _, e := range preview.Effects {
 		p.line(plain, "  ", e.String())
@@ -67,7 +69,7 @@ func (p *printer) preview(preview project.Preview) {
 	}
 }
 
-func (p *printer) obstacles(preview project.Preview) {
+func (p *printer) obstacles(preview query.Preview) {
 	for _, obstacle := range preview.Obstacles {
 		if !slices.ContainsFunc(preview.Problems, func(shown diag.Problem) bool { return shown.Error() == obstacle.Error() }) {
 			p.text(attention, "waits for: ")

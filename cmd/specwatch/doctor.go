@@ -1,15 +1,17 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 )
 
 type examination struct {
-	Checks []project.Finding `json:"checks"`
+	Checks []query.Examination `json:"checks"`
 }
 
 func (a *app) doctor() *cobra.Command {
@@ -17,9 +19,9 @@ func (a *app) doctor() *cobra.Command {
 		Use: "doctor", Short: "Check the config, the agent, trust, git, the history and the watch limits",
 		Example: "  specwatch doctor",
 		Args:    cobra.NoArgs,
-		RunE: inProject(a, func(p *project.Project, _ []string) (examination, error) {
-			findings, err := p.Doctor()
-			if err == nil && slices.ContainsFunc(findings, func(f project.Finding) bool { return f.Problems.Block() }) {
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, _ []string) (examination, error) {
+			findings, err := p.Doctor(ctx)
+			if err == nil && slices.ContainsFunc(findings, func(f query.Examination) bool { return f.Problems.Block() }) {
 				err = errReported
 			}
 			return examination{findings}, err

@@ -1,21 +1,22 @@
 package main
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/mcp"
-	"specwatch/daemon/project"
-	"specwatch/daemon/store"
+	"specwatch/daemon/state"
 	"specwatch/openspec"
 )
 
 type setUp struct {
-	Root      string          `json:"root"`
-	Files     string          `json:"files"`
-	Written   []string        `json:"written"`
-	Untrusted []project.Grant `json:"untrusted"`
+	Root      string        `json:"root"`
+	Files     string        `json:"files"`
+	Written   []string      `json:"written"`
+	Untrusted []state.Grant `json:"untrusted"`
 }
 
 func (a *app) init() *cobra.Command {
@@ -25,13 +26,13 @@ func (a *app) init() *cobra.Command {
 		Use: "init [DIR]", Short: "Set up openspec/ in a project, overwriting nothing",
 		Example: "  specwatch init\n  specwatch init --tool claude",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: run(a, func(args []string) (setUp, error) {
-			p, err := a.heard(project.At(a.dir, project.CurrentUser()))
+		RunE: run(a, func(ctx context.Context, args []string) (setUp, error) {
+			p, err := a.projectAt(a.dir)
 			if len(args) > 0 {
 				p, err = a.place(args)
 			}
 			if err == nil {
-				err = p.Choose(store.Mode(mode))
+				err = p.ChooseStore(state.StoreMode(mode))
 			}
 			var forTools []string
 			if err == nil {
@@ -40,16 +41,17 @@ func (a *app) init() *cobra.Command {
 			if err != nil {
 				return setUp{}, err
 			}
-			written, err := p.Init(true)
+			written, err := p.Init(ctx)
 			written = append(written, forTools...)
-			_, untrusted, _ := p.Grants() // status reports a faulty config
-			return setUp{p.Root, filepath.Join(p.Files(), openspec.Dir), append([]string{}, written...), append([]project.Grant{}, untrusted...)}, err
+			policy, _ := p.Policy(ctx) // status reports a faulty config
+			files := filepath.Join(p.Paths().Files, openspec.Dir)
+			return setUp{p.Root, files, change.NotNil(written), change.NotNil(policy.Pending)}, err
 		}, func(s setUp) {
 			for _, file := range s.Written {
 				a.out.line(plain, "Wrote ", file)
 			}
 			for _, g := range s.Untrusted {
-				a.out.line(attention, g.Setting, " (", g.Value, ") takes effect once you run specwatch trust.")
+				a.out.line(attention, string(g.Setting), " (", g.Value, ") takes effect once you run specwatch trust.")
 			}
 			a.out.line(plain, s.Root, " is set up. Run specwatch watch, and save a proposal in ", filepath.Join(s.Files, "inbox"), ".")
 		}),

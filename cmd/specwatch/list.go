@@ -1,24 +1,26 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 )
 
 type changeList struct {
-	Changes []project.Entry `json:"changes"`
+	Changes []query.Entry `json:"changes"`
 }
 
 type specList struct {
-	Specs []project.SpecEntry `json:"specs"`
+	Specs []query.SpecEntry `json:"specs"`
 }
 
 func (a *app) list() *cobra.Command {
-	changes := inProject(a, func(p *project.Project, _ []string) (changeList, error) {
-		entries, err := p.List()
+	changes := inProject(a, func(ctx context.Context, p *project.Project, _ []string) (changeList, error) {
+		entries, err := p.List(ctx)
 		return changeList{entries}, err
 	}, func(l changeList) {
 		var rows [][]string
@@ -33,8 +35,8 @@ func (a *app) list() *cobra.Command {
 			a.out.line(plain, "No active changes.")
 		}
 	})
-	specs := inProject(a, func(p *project.Project, _ []string) (specList, error) {
-		entries, err := p.ListSpecs()
+	specs := inProject(a, func(ctx context.Context, p *project.Project, _ []string) (specList, error) {
+		entries, err := p.ListSpecs(ctx)
 		return specList{entries}, err
 	}, func(l specList) {
 		var rows [][]string

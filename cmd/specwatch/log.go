@@ -1,16 +1,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 )
 
 type steps struct {
-	Commits []project.Step `json:"commits"`
+	Commits []query.Step `json:"commits"`
 }
 
 func (a *app) log() *cobra.Command {
@@ -19,8 +21,8 @@ func (a *app) log() *cobra.Command {
 		Use: "log [NAME]", Short: "List the history's commits, newest first",
 		Example: "  specwatch log\n  specwatch log add-csv-export -n 5",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.changeNames,
-		RunE: inProject(a, func(p *project.Project, args []string) (steps, error) {
-			found, err := p.Log(arg(args, 0), most)
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, args []string) (steps, error) {
+			found, err := p.Log(ctx, arg(args, 0), most)
 			return steps{found}, err
 		}, func(s steps) {
 			for _, c := range s.Commits {

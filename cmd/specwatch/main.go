@@ -9,9 +9,9 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"specwatch/openspec/diag"
-
 	"github.com/spf13/cobra"
+
+	"specwatch/openspec/diag"
 )
 
 // Exit statuses.

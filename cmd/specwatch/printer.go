@@ -9,7 +9,8 @@ import (
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/change"
+	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
 )
 
@@ -92,7 +93,7 @@ func (p *printer) problems(indent string, problems diag.Problems) {
 	}
 }
 
-func (p *printer) diffs(diffs []project.FileDiff) {
+func (p *printer) diffs(diffs []query.FileDiff) {
 	for _, d := range diffs {
 		for i, line := range strings.Split(strings.TrimSuffix(d.Unified, "\n"), "\n") {
 			look := map[byte]style{'+': good, '-': bad, '@': accent}[(line + " ")[0]]
@@ -105,16 +106,16 @@ func (p *printer) diffs(diffs []project.FileDiff) {
 }
 
 // outcome tells what a command did, and what comes next.
-func (p *printer) outcome(o project.Outcome) {
+func (p *printer) outcome(o change.Result) {
 	if len(o.Events) > 0 {
 		p.line(plain, string(o.Change), ": ", strings.Join(o.Events, ", "))
 	}
-	for _, e := range o.Effects {
+	for _, e := range o.Merged {
 		p.line(plain, "  ", e.String())
 	}
 	p.problems("", o.Warnings)
-	if o.Archived != "" {
-		p.line(good, "Archived as ", o.Archived)
+	if o.ArchivedTo != "" {
+		p.line(good, "Archived as ", o.ArchivedTo)
 	} else if o.Status != nil {
 		p.change(o.Status)
 	}

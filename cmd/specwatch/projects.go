@@ -1,24 +1,25 @@
 package main
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"specwatch/daemon/project"
-	"specwatch/daemon/store"
+	"specwatch/daemon/query"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 )
 
 type projectList struct {
-	Running  bool                 `json:"running"`
-	Projects []project.Registered `json:"projects"`
+	Running  bool               `json:"running"`
+	Projects []query.Registered `json:"projects"`
 }
 
-func registered() (projectList, error) {
-	user := project.CurrentUser()
-	all, err := user.Survey()
-	return projectList{user.Serving(), all}, err
+func registered(ctx context.Context) (projectList, error) {
+	user := state.CurrentUser()
+	all, err := query.RegisteredProjects(ctx, user)
+	return projectList{user.IsServed(), all}, err
 }
 
 const notServed = "Nothing is looking after them yet. Run specwatch service install, or specwatch run."
@@ -28,10 +29,14 @@ func (a *app) projects() *cobra.Command {
 		Use: "projects", Short: "List the registered projects",
 		Example: "  specwatch projects",
 		Args:    cobra.NoArgs,
-		RunE: run(a, func([]string) (projectList, error) { return registered() }, func(l projectList) {
+		RunE: run(a, func(ctx context.Context, _ []string) (projectList, error) { return registered(ctx) }, func(l projectList) {
 			var rows [][]string
 			for _, p := range l.Projects {
-				rows = append(rows, []string{p.Root, map[bool]string{true: "watching", false: "not watched"}[p.Watching], count(p.Changes, "change"), p.Problem})
+				watching := "not watched"
+				if p.Watching {
+					watching = "watching"
+				}
+				rows = append(rows, []string{p.Root, watching, count(p.Changes, "change"), p.Problem})
 			}
 			if a.out.table(rows); len(rows) == 0 {
 				a.out.line(plain, "No projects are registered. Run specwatch add DIR.")
@@ -53,21 +58,21 @@ func (a *app) add() *cobra.Command {
 		Use: "add [DIR]", Short: "Register a project with the service, setting up openspec/ if it is missing",
 		Example: "  specwatch add ~/src/shop",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: run(a, func(args []string) (r registration, err error) {
-			p, err := a.heard(project.At(a.from(arg(args, 0)), project.CurrentUser()))
+		RunE: run(a, func(ctx context.Context, args []string) (r registration, err error) {
+			p, err := a.projectAt(a.from(arg(args, 0)))
 			if len(args) == 0 {
 				p, err = a.place(nil)
 			}
 			if err == nil {
-				err = p.Adopt(store.Mode(mode))
+				err = p.Adopt(ctx, state.StoreMode(mode))
 			}
 			if err == nil {
 				r.Root = p.Root
-				r.Changed, err = p.User.Register(p.Root, true)
+				r.Changed, err = p.User.Register(ctx, p.Root)
 			}
 			return r, err
 		}, func(r registration) {
-			if a.out.line(plain, r.Root, " is registered."); !project.CurrentUser().Serving() {
+			if a.out.line(plain, r.Root, " is registered."); !state.CurrentUser().IsServed() {
 				a.out.line(attention, notServed)
 			}
 		}),
@@ -81,18 +86,18 @@ func (a *app) remove() *cobra.Command {
 		Use: "remove [DIR]", Short: "Take a project off the service's list; its files and history stay",
 		Example: "  specwatch remove ~/src/shop",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: run(a, func(args []string) (r registration, err error) {
-			user := project.CurrentUser()
+		RunE: run(a, func(ctx context.Context, args []string) (r registration, err error) {
+			user := state.CurrentUser()
 			// The folder may be gone, which is the usual reason for removing it.
 			if r.Root, err = filepath.Abs(a.from(arg(args, 0))); err != nil {
 				return r, err
 			}
 			if p, err := a.project(); err == nil && len(args) == 0 {
 				r.Root = p.Root
-			} else if p, err := project.At(r.Root, user); err == nil {
+			} else if p, err := user.ProjectAt(r.Root); err == nil {
 				r.Root = p.Root
 			}
-			if r.Changed, err = user.Register(r.Root, false); err == nil && !r.Changed {
+			if r.Changed, err = user.Unregister(ctx, r.Root); err == nil && !r.Changed {
 				err = diag.Error(diag.UnknownItem, 0, r.Root+" is not registered", "specwatch projects lists those that are.")
 			}
 			return r, err

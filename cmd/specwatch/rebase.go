@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/openspec/merge"
 )
@@ -14,11 +17,11 @@ func (a *app) rebase() *cobra.Command {
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.changeNames,
 	}
 	given := answerFlag(cmd)
-	cmd.RunE = a.acting(func(p *project.Project, args []string) (project.Outcome, error) {
-		if err := a.interview(p, args[0], given, merge.Conflict, merge.WhichDomain); err != nil {
-			return project.Outcome{}, err
+	cmd.RunE = a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
+		if err := a.interview(ctx, p, args[0], given, merge.Conflict, merge.WhichDomain); err != nil {
+			return change.Result{}, err
 		}
-		return p.Rebase(args[0], given.For)
+		return p.Rebase(ctx, args[0], given.For)
 	})
 	return cmd
 }

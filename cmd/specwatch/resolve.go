@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -18,8 +19,8 @@ func (a *app) resolve() *cobra.Command {
 		Example: "  specwatch resolve --file app/Button.tsx\n  specwatch resolve --task \"Create a PR\" --explain",
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(p *project.Project) runner {
-			return run(a, func([]string) (resolver.Resolution, error) {
-				here, err := project.At(a.dir, p.User)
+			return run(a, func(ctx context.Context, _ []string) (resolver.Resolution, error) {
+				here, err := p.User.ProjectAt(a.dir)
 				if len(files) == 0 && task == "" {
 					err = usageError{errors.New("give --file, --task or both")}
 				}
@@ -38,7 +39,11 @@ func (a *app) resolve() *cobra.Command {
 					if i == 0 && r.String() != "" {
 						a.out.line(plain)
 					}
-					a.out.text(map[bool]style{true: good, false: faint}[reason.Taken], map[bool]string{true: "taken ", false: "left  "}[reason.Taken])
+					if reason.Taken {
+						a.out.text(good, "taken ")
+					} else {
+						a.out.text(faint, "left  ")
+					}
 					a.out.line(plain, reason.Name, ": ", reason.Why)
 				}
 			})

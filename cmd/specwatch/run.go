@@ -9,8 +9,8 @@ import (
 	"golang.org/x/term"
 
 	"specwatch/daemon"
-	"specwatch/daemon/project"
 	"specwatch/daemon/service"
+	"specwatch/daemon/state"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) serve() *cobra.Command {
 				return err
 			}
 			a.started = true
-			user := project.CurrentUser()
+			user := state.CurrentUser()
 			if managed {
 				d.Log = daemon.Logger(io.MultiWriter(service.Log{User: user}, os.Stdout))
 				return service.Run(func(ctx context.Context) error { return d.Serve(ctx, user) }, func(err error) { d.Log.Fatal().Msg(err.Error()) })

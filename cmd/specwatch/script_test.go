@@ -17,7 +17,7 @@ import (
 type scriptCommand = func(ts *testscript.TestScript, neg bool, args []string)
 
 var scriptCommands = map[string]scriptCommand{
-	"await": await, "until": until, "put": put, "replace": replace, "tick": tick, "change": change,
+	"await": await, "until": until, "put": put, "replace": replace, "tick": tick, "change": changeCommand,
 	"daemon": daemonCommand, "history": history, "exits": exits, "gone": gone,
 }
 
@@ -85,7 +85,7 @@ func tick(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // change NAME [LINE...] makes a finished change whose delta for the locker has those lines.
-func change(ts *testscript.TestScript, _ bool, args []string) {
+func changeCommand(ts *testscript.TestScript, _ bool, args []string) {
 	dir := "openspec/changes/" + args[0]
 	put(ts, false, []string{dir + "/proposal.md", "## Why", "Recipients have asked for it again and again, in every survey.", "", "## What Changes", "- See the specs."})
 	put(ts, false, []string{dir + "/tasks.md", "- [x] 1.1 Build it"})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"os"
 	"runtime"
@@ -9,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"specwatch/daemon"
-	"specwatch/daemon/project"
 	"specwatch/daemon/service"
+	"specwatch/daemon/state"
 )
 
 type serviceState struct {
@@ -42,8 +43,8 @@ func (a *app) service() *cobra.Command {
 	} {
 		cmd.AddCommand(&cobra.Command{
 			Use: action.name, Short: action.short, Example: "  specwatch service " + action.name, Args: cobra.NoArgs,
-			RunE: run(a, func([]string) (serviceState, error) {
-				s, err := service.For(project.CurrentUser(), options)
+			RunE: run(a, func(ctx context.Context, _ []string) (serviceState, error) {
+				s, err := service.For(state.CurrentUser(), options)
 				if err == nil {
 					err = action.do(s)
 				}
@@ -51,7 +52,7 @@ func (a *app) service() *cobra.Command {
 					return serviceState{}, err
 				}
 				state, err := s.State()
-				roots, _ := s.Owner.Projects() // the service's log says why it cannot be read
+				roots, _ := s.Owner.RegisteredRoots() // the service's log says why it cannot be read
 				return serviceState{state, len(roots), s.RunsThisCopy()}, err
 			}, func(s serviceState) {
 				a.out.line(plain, "The service is ", string(s.State), ", with ", count(s.Projects, "registered project"), ".")
@@ -85,7 +86,7 @@ func (a *app) serviceLogs(options *service.Options) *cobra.Command {
 		Use: "logs", Short: "Print the service's log", Example: "  specwatch service logs -f", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.started = true
-			s, err := service.For(project.CurrentUser(), *options)
+			s, err := service.For(state.CurrentUser(), *options)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
@@ -16,8 +18,8 @@ func (a *app) skills() *cobra.Command {
 		Example: "  specwatch skills\n  specwatch skills --json   # with each skill's compact rules",
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(p *project.Project) runner {
-			return run(a, func([]string) (*resolver.Registry, error) {
-				registry, _, err := p.RefreshSkills()
+			return run(a, func(ctx context.Context, _ []string) (*resolver.Registry, error) {
+				registry, _, err := p.RefreshSkills(ctx)
 				return registry, err
 			}, a.out.registry)
 		}),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -11,15 +12,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon"
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
-	"specwatch/daemon/store"
+	"specwatch/daemon/query"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
 func (a *app) status() *cobra.Command {
-	all := inProject(a, func(p *project.Project, _ []string) (project.Overview, error) { return p.Overview() }, a.out.overview)
-	one := inProject(a, func(p *project.Project, args []string) (*project.Status, error) { return p.Status(args[0]) }, a.out.details)
+	all := inProject(a, func(ctx context.Context, p *project.Project, _ []string) (query.Overview, error) {
+		return p.Overview(ctx)
+	}, a.out.overview)
+	one := inProject(a, func(ctx context.Context, p *project.Project, args []string) (*change.Status, error) {
+		return p.Status(ctx, args[0])
+	}, a.out.details)
 	return &cobra.Command{
 		Use: "status [NAME]", Short: "Show where each change stands and what it waits for",
 		Long:    "Show where each change stands and what it waits for.\n\n" + legend(),
@@ -50,14 +57,14 @@ func legend() string {
 	return strings.Join(parts, "  ")
 }
 
-func (p *printer) overview(o project.Overview) {
+func (p *printer) overview(o query.Overview) {
 	p.text(strong, o.Root)
 	if o.Watching {
 		p.line(good, "  watching")
 	} else {
 		p.line(faint, "  no daemon is running")
 	}
-	if o.Store != store.OpenSpec {
+	if o.Store != state.OpenSpecStore {
 		p.line(plain, "Store: ", string(o.Store), ". Files: ", o.Files)
 	}
 	p.problems("", o.Problems)
@@ -86,9 +93,9 @@ func (p *printer) overview(o project.Overview) {
 	p.line(faint, "History: git --git-dir ", daemon.ShellWord(o.History), " log")
 }
 
-func (p *printer) change(s *project.Status) { p.summary(s, 20) }
+func (p *printer) change(s *change.Status) { p.summary(s, 20) }
 
-func (p *printer) summary(s *project.Status, mostProblems int) {
+func (p *printer) summary(s *change.Status, mostProblems int) {
 	p.text(strong, string(s.Name))
 	if s.Tasks.Total > 0 {
 		const width = 10
@@ -120,7 +127,7 @@ func (p *printer) summary(s *project.Status, mostProblems int) {
 	}
 }
 
-func (p *printer) run(run project.RunStatus) {
+func (p *printer) run(run change.RunStatus) {
 	if run.Summary != "" {
 		p.line(plain, "  ", string(run.Phase), ": ", run.Summary)
 	}
@@ -137,7 +144,7 @@ func (p *printer) run(run project.RunStatus) {
 	p.line(plain)
 }
 
-func (p *printer) details(s *project.Status) {
+func (p *printer) details(s *change.Status) {
 	p.summary(s, math.MaxInt)
 	if len(s.Boxes) > 0 {
 		p.line(faint, "\n  Boxes in ", s.Approvals, ":")

@@ -1,48 +1,51 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 // tick makes a command that ticks a verb's box for each phase named.
-func (a *app) tick(verb phases.Verb, short, example string) *cobra.Command {
+func (a *app) tick(verb approvals.Verb, short, example string) *cobra.Command {
 	use, fewest := " NAME PHASE...", 2
-	if verb == phases.Retry || verb == phases.Stop {
+	if verb == approvals.Retry || verb == approvals.Stop {
 		use, fewest = " NAME [PHASE...]", 1
 	}
 	return &cobra.Command{
 		Use: string(verb) + use, Short: short, Example: example,
 		Args: cobra.MinimumNArgs(fewest), ValidArgsFunction: a.changeNames,
-		RunE: a.acting(func(p *project.Project, args []string) (project.Outcome, error) {
+		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
 			var request phases.Request
 			names := args[1:]
 			if len(names) == 0 {
 				var err error
-				if names, err = offered(p, args[0], verb); err != nil {
-					return project.Outcome{}, err
+				if names, err = offered(ctx, p, args[0], verb); err != nil {
+					return change.Result{}, err
 				}
 			}
 			for _, phase := range names {
-				label := verb.On(phases.ID(phase))
-				if verb == phases.Approve && phase == string(phases.FastForward) {
-					label = phases.Label{Verb: phases.FastForward}
+				label := phases.ID(phase).Box(verb)
+				if verb == approvals.Approve && phase == string(approvals.FastForward) {
+					label = approvals.Label{Verb: approvals.FastForward}
 				}
 				request.Ticks = append(request.Ticks, phases.Ask{Label: label})
 			}
-			return p.Act(args[0], request)
+			return p.Act(ctx, args[0], request)
 		}),
 	}
 }
 
 // offered lists the phases that have a box with the verb.
-func offered(p *project.Project, change string, verb phases.Verb) (names []string, err error) {
-	status, err := p.Status(change)
+func offered(ctx context.Context, p *project.Project, name string, verb approvals.Verb) (names []string, err error) {
+	status, err := p.Status(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +61,12 @@ func offered(p *project.Project, change string, verb phases.Verb) (names []strin
 }
 
 func (a *app) approve() *cobra.Command {
-	return a.tick(phases.Approve, "Approve phases as they stand now",
+	return a.tick(approvals.Approve, "Approve phases as they stand now",
 		"  specwatch approve add-csv-export proposal\n  specwatch approve add-csv-export specs design tasks\n  specwatch approve add-csv-export fast-forward")
 }
 
 func (a *app) skip() *cobra.Command {
-	return a.tick(phases.Skip, "Skip planning phases that have no text", "  specwatch skip add-csv-export design")
+	return a.tick(approvals.Skip, "Skip planning phases that have no text", "  specwatch skip add-csv-export design")
 }
 
 func (a *app) revise() *cobra.Command {
@@ -71,16 +74,16 @@ func (a *app) revise() *cobra.Command {
 		Use: "revise NAME PHASE NOTE", Short: "Ask for another attempt at an artifact",
 		Example: "  specwatch revise add-csv-export design \"Stream the rows; do not buffer them\"",
 		Args:    cobra.MinimumNArgs(3), ValidArgsFunction: a.changeNames,
-		RunE: a.acting(func(p *project.Project, args []string) (project.Outcome, error) {
-			return p.Act(args[0], phases.Request{Ticks: []phases.Ask{{Label: phases.Revise.On(phases.ID(args[1])), Note: strings.Join(args[2:], " ")}}})
+		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
+			return p.Act(ctx, args[0], phases.Request{Ticks: []phases.Ask{{Label: phases.ID(args[1]).Box(approvals.Revise), Note: strings.Join(args[2:], " ")}}})
 		}),
 	}
 }
 
 func (a *app) retry() *cobra.Command {
-	return a.tick(phases.Retry, "Run a failed phase again", "  specwatch retry add-csv-export apply")
+	return a.tick(approvals.Retry, "Run a failed phase again", "  specwatch retry add-csv-export apply")
 }
 
 func (a *app) stop() *cobra.Command {
-	return a.tick(phases.Stop, "End a running phase", "  specwatch stop add-csv-export apply")
+	return a.tick(approvals.Stop, "End a running phase", "  specwatch stop add-csv-export apply")
 }

@@ -1,17 +1,19 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 )
 
 type trusted struct {
-	Trusted []project.Grant `json:"trusted"`
+	Trusted []state.Grant `json:"trusted"`
 }
 
 func (a *app) trust() *cobra.Command {
@@ -21,15 +23,16 @@ func (a *app) trust() *cobra.Command {
 		Long:    "Allow the settings in openspec/config.yaml that run a command or remove a gate.\nThey take effect only on this machine, and need trust again when they change.",
 		Example: "  specwatch trust\n  specwatch trust --yes",
 		Args:    cobra.NoArgs,
-		RunE: inProject(a, func(p *project.Project, _ []string) (trusted, error) {
-			all, pending, err := p.Grants()
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, _ []string) (trusted, error) {
+			policy, err := p.Policy(ctx)
+			all, pending := policy.Asked, policy.Pending
 			if err != nil {
 				return trusted{}, err
 			}
 			for _, g := range all {
 				if !a.json {
 					// Quoting shows any character that a terminal would hide.
-					a.out.line(map[bool]style{true: attention}[slices.Contains(pending, g)], g.Setting, ": ", strconv.Quote(g.Value))
+					a.out.line(attentionIf(slices.Contains(pending, g)), string(g.Setting), ": ", strconv.Quote(g.Value))
 				}
 			}
 			switch {
@@ -40,7 +43,7 @@ func (a *app) trust() *cobra.Command {
 				err = diag.Error(diag.NotConfirmed, 0, "there is no terminal to ask in", "Read the settings, then run specwatch trust --yes.")
 			}
 			if err == nil {
-				err = p.Trust(all)
+				err = p.Trust(ctx, all)
 			}
 			return trusted{all}, err
 		}, func(t trusted) {
@@ -53,4 +56,11 @@ func (a *app) trust() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
+}
+
+func attentionIf(isPending bool) style {
+	if isPending {
+		return attention
+	}
+	return plain
 }

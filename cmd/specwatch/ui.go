@@ -4,8 +4,8 @@ import (
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
-	"specwatch/daemon/project"
 	"specwatch/daemon/review"
+	"specwatch/daemon/state"
 )
 
 func (a *app) ui() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) ui() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			server, err := review.Listen(project.CurrentUser(), roots)
+			server, err := review.Listen(state.CurrentUser(), roots)
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func (a *app) reviewed(all bool) ([]string, error) {
 	if missing == nil && !all {
 		return []string{p.Root}, nil
 	}
-	roots, err := project.CurrentUser().Projects()
+	roots, err := state.CurrentUser().RegisteredRoots()
 	if len(roots) > 0 || err != nil {
 		return roots, err
 	} else if missing != nil {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 )
 
@@ -11,8 +14,8 @@ func (a *app) unarchive() *cobra.Command {
 		Use: "unarchive NAME", Short: "Undo one archive, keeping later edits of the specs",
 		Example: "  specwatch unarchive add-csv-export",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.acting(func(p *project.Project, args []string) (project.Outcome, error) {
-			return p.Unarchive(args[0])
+		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
+			return p.Unarchive(ctx, args[0])
 		}),
 	}
 }

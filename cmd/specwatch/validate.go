@@ -1,29 +1,31 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 )
 
 func (a *app) validate() *cobra.Command {
-	var scope project.Scope
+	var scope query.Scope
 	var all bool
 	cmd := &cobra.Command{
 		Use: "validate [NAME]", Short: "Check changes and specs, by the same merge as the archive",
 		Example: "  specwatch validate add-csv-export\n  specwatch validate --all --strict",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.changeNames,
-		RunE: inProject(a, func(p *project.Project, args []string) (*project.Validation, error) {
+		RunE: inProject(a, func(ctx context.Context, p *project.Project, args []string) (*query.Validation, error) {
 			switch scope.Name = arg(args, 0); {
 			case all && scope.Name != "":
 				return nil, usageError{errors.New("give a name or --all, not both")}
 			case all || scope.Name == "" && !scope.Changes && !scope.Specs:
 				scope.Changes, scope.Specs = true, true
 			}
-			return judged(p.Validate(scope))
+			return judged(p.Validate(ctx, scope))
 		}, a.out.validation),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "every change and spec, which is the default")
@@ -33,14 +35,14 @@ func (a *app) validate() *cobra.Command {
 	return cmd
 }
 
-func judged(v *project.Validation, err error) (*project.Validation, error) {
+func judged(v *query.Validation, err error) (*query.Validation, error) {
 	if err == nil && v.Summary.Totals.Failed > 0 {
 		err = errReported
 	}
 	return v, err
 }
 
-func (p *printer) validation(v *project.Validation) {
+func (p *printer) validation(v *query.Validation) {
 	for _, item := range v.Items {
 		if item.Valid {
 			p.text(good, "✓ ")

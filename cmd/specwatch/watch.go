@@ -4,14 +4,12 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon"
-	"specwatch/daemon/agent"
-	"specwatch/daemon/store"
+	"specwatch/daemon/state"
 )
 
 func (a *app) watch() *cobra.Command {
@@ -29,7 +27,7 @@ func (a *app) watch() *cobra.Command {
 			a.started = true
 			p, err := a.place(args)
 			if err == nil {
-				err = p.Adopt(store.Mode(mode))
+				err = p.Adopt(cmd.Context(), state.StoreMode(mode))
 			}
 			if err != nil {
 				return err
@@ -39,7 +37,7 @@ func (a *app) watch() *cobra.Command {
 			}
 			ctx, stop := untilInterrupted(cmd.Context())
 			defer stop()
-			return d.Watch(ctx, p)
+			return d.Watch(ctx, p.Project)
 		},
 	}
 	daemonFlags(cmd, &d)
@@ -48,21 +46,21 @@ func (a *app) watch() *cobra.Command {
 }
 
 func daemonFlags(cmd *cobra.Command, d *daemon.Daemon) {
-	cmd.Flags().StringVar((*string)(&d.Agent.Name), "agent", "", "hand each phase to this `AGENT`: "+strings.Join(agent.Presets(), ", ")+" or none")
+	cmd.Flags().StringVar((*string)(&d.Agent.Name), "agent", "", "hand each phase to this `AGENT`: "+state.PresetNames()+" or none")
 	cmd.Flags().StringVar(&d.Agent.Command, "agent-command", "", "hand each phase to this shell `COMMAND`, with the prompt on stdin")
 	cmd.Flags().StringVar(&d.Agent.Model, "model", "", "the agent's `MODEL`")
 	cmd.Flags().BoolVar(&d.Poll, "poll", false, "look for edits twice a second, where notifications do not work")
 }
 
 // storeFlag is --store.
-type storeFlag store.Mode
+type storeFlag state.StoreMode
 
 func (f *storeFlag) String() string { return string(*f) }
 func (f *storeFlag) Type() string   { return "MODE" }
 
 func (f *storeFlag) Set(text string) error {
 	*f = storeFlag(text)
-	return store.Mode(text).Check()
+	return state.StoreMode(text).Check()
 }
 
 func (f *storeFlag) addTo(cmd *cobra.Command) {

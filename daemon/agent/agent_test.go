@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"specwatch/daemon/agent"
+	"specwatch/phases"
 )
 
 func TestResults(t *testing.T) {
@@ -32,22 +33,10 @@ func TestResults(t *testing.T) {
 	}
 }
 
-func TestSettingsByPhase(t *testing.T) {
-	s := agent.Settings{
-		Program: agent.Program{Name: "claude", Model: "a"},
-		Phases:  map[string]agent.Program{"design": {Model: "b"}, "apply": {Name: "codex"}, "verify": {Name: agent.None}},
-	}
-	for phase, want := range map[string]string{"specs": "claude a true", "design": "claude b true", "apply": "codex  true", "verify": "none  false"} {
-		if p := s.For(phase); fmt.Sprint(p.Name, " ", p.Model, " ", p.Exists()) != want {
-			t.Errorf("%s: %+v", phase, p)
-		}
-	}
-}
-
 func TestAPromptIsOnlyInput(t *testing.T) {
 	const prompt = "$(exit 3) `false` \"; exit 4\n"
 	var log bytes.Buffer
-	exit := agent.Process{ID: t.Name(), Script: "cat", Stdin: prompt, Log: &log, Limit: time.Minute}.Run(t.Context())
+	exit := agent.Process{ID: phases.RunID(t.Name()), Script: "cat", Stdin: prompt, Log: &log, Limit: time.Minute}.Run(t.Context())
 	if exit.Failure != "" || string(exit.Stdout) != prompt || log.String() != prompt {
 		t.Errorf("%+v", exit)
 	}
@@ -55,7 +44,7 @@ func TestAPromptIsOnlyInput(t *testing.T) {
 
 func TestAnEndlessFloodIsCutOff(t *testing.T) {
 	var log bytes.Buffer
-	exit := agent.Process{ID: t.Name(), Script: "cat /dev/zero", Log: &log, Limit: time.Hour}.Run(t.Context())
+	exit := agent.Process{ID: phases.RunID(t.Name()), Script: "cat /dev/zero", Log: &log, Limit: time.Hour}.Run(t.Context())
 	if !strings.Contains(exit.Failure, "after printing 2 GiB") || log.Len() > 5<<20 {
 		t.Errorf("%q, with a log of %d bytes", exit.Failure, log.Len())
 	}

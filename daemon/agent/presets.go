@@ -6,10 +6,9 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-)
 
-// Preset names an agent program that specwatch knows how to call.
-type Preset string
+	"specwatch/daemon/state"
+)
 
 // Reply is what an agent's output says.
 type Reply struct {
@@ -30,16 +29,28 @@ type preset struct {
 	read func(Exit) Reply
 }
 
-var presets = map[Preset]preset{
-	"claude":   {args: []string{"-p", "--permission-mode", "acceptEdits", "--output-format", "json"}, model: "--model", folder: "--add-dir", read: readClaude},
-	"codex":    {args: []string{"exec", "--sandbox", "workspace-write", "--json"}, model: "--model", folder: "--add-dir", last: []string{"-"}, read: readCodex},
-	"gemini":   {args: []string{"--approval-mode", "auto_edit", "--output-format", "json"}, model: "--model", folder: "--include-directories", read: readGemini},
-	"opencode": {args: []string{"run", "--format", "json"}, model: "--model", read: readOpenCode},
+var presets = map[state.Preset]preset{
+	state.Claude: {
+		args:  []string{"-p", "--permission-mode", "acceptEdits", "--output-format", "json"},
+		model: "--model", folder: "--add-dir", read: readClaude,
+	},
+	state.Codex: {
+		args:  []string{"exec", "--sandbox", "workspace-write", "--json"},
+		model: "--model", folder: "--add-dir", last: []string{"-"}, read: readCodex,
+	},
+	state.Gemini: {
+		args:  []string{"--approval-mode", "auto_edit", "--output-format", "json"},
+		model: "--model", folder: "--include-directories", read: readGemini,
+	},
+	state.OpenCode: {
+		args:  []string{"run", "--format", "json"},
+		model: "--model", read: readOpenCode,
+	},
 }
 
-// Process is the child that runs the program. folder, if not "", is where the
+// ProcessFor is the child that runs a program. folder, if not "", is where the
 // change's files are, outside the project.
-func (p Program) Process(folder string) Process {
+func ProcessFor(p state.Program, folder string) Process {
 	if p.Command != "" {
 		return Process{Script: p.Command}
 	}
@@ -54,8 +65,8 @@ func (p Program) Process(folder string) Process {
 	return Process{Args: slices.Concat(args, p.Args, known.last)}
 }
 
-// Read understands a run's output. A command's, or one that is not in the preset's format, is all text.
-func (p Program) Read(exit Exit) Reply {
+// ReadReply understands a run's output. A command's, or one that is not in the preset's format, is all text.
+func ReadReply(p state.Program, exit Exit) Reply {
 	var reply Reply
 	if known, ok := presets[p.Name]; ok {
 		reply = known.read(exit)

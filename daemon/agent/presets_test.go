@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"specwatch/daemon/agent"
+	"specwatch/daemon/state"
 )
 
 func TestPresetCommandLines(t *testing.T) {
 	for _, c := range []struct {
-		name        agent.Preset
+		name        state.Preset
 		plain, full string
 	}{
 		{"claude", "claude -p --permission-mode acceptEdits --output-format json", "claude -p --permission-mode acceptEdits --output-format json --model m --add-dir /plans --more"},
@@ -17,10 +18,10 @@ func TestPresetCommandLines(t *testing.T) {
 		{"gemini", "gemini --approval-mode auto_edit --output-format json", "gemini --approval-mode auto_edit --output-format json --model m --include-directories /plans --more"},
 		{"opencode", "opencode run --format json", "opencode run --format json --model m --more"},
 	} {
-		if got := strings.Join(agent.Program{Name: c.name}.Process("").Args, " "); got != c.plain {
+		if got := strings.Join(agent.ProcessFor(state.Program{Name: c.name}, "").Args, " "); got != c.plain {
 			t.Errorf("got  %s\nwant %s", got, c.plain)
 		}
-		if got := strings.Join(agent.Program{Name: c.name, Model: "m", Args: []string{"--more"}}.Process("/plans").Args, " "); got != c.full {
+		if got := strings.Join(agent.ProcessFor(state.Program{Name: c.name, Model: "m", Args: []string{"--more"}}, "/plans").Args, " "); got != c.full {
 			t.Errorf("got  %s\nwant %s", got, c.full)
 		}
 	}
@@ -33,14 +34,14 @@ type reading struct {
 	want           agent.Reply
 }
 
-func checkReadings(t *testing.T, name agent.Preset, readings map[string]reading) {
+func checkReadings(t *testing.T, name state.Preset, readings map[string]reading) {
 	for label, r := range readings {
 		t.Run(label, func(t *testing.T) {
 			exit := agent.Exit{Stdout: []byte(r.stdout), Stderr: []byte(r.stderr)}
 			if r.failed {
 				exit.Failure = "ended with exit status 1"
 			}
-			if got := (agent.Program{Name: name}).Read(exit); got != r.want {
+			if got := agent.ReadReply(state.Program{Name: name}, exit); got != r.want {
 				t.Errorf("got  %+v\nwant %+v", got, r.want)
 			}
 		})

@@ -12,18 +12,17 @@ import (
 	"os/exec"
 	"strings"
 	"time"
-)
 
-// RunVariable is set in a child's environment to its run's ID. It tells
-// specwatch that it is inside an agent, and finds what the child has left behind.
-const RunVariable = "SPECWATCH_RUN"
+	"specwatch/daemon/state"
+	"specwatch/phases"
+)
 
 // grace is how long a child has to end by itself once it is asked to.
 const grace = 2 * time.Second
 
 // Process is one child.
 type Process struct {
-	ID string
+	ID phases.RunID
 	// Args are the program and its arguments; without them, Script goes to the shell.
 	Args   []string
 	Script string
@@ -67,7 +66,7 @@ func (p Process) Run(ctx context.Context) Exit {
 	}
 	out := newOutput(p.Log, func() { cancel(fmt.Errorf("was stopped after printing %d GiB", mostOutput>>30)) })
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), out.stream(&out.stdout), out.stream(&out.stderr)
-	cmd.Env = append(append(cmd.Environ(), p.Env...), RunVariable+"="+p.ID)
+	cmd.Env = append(append(cmd.Environ(), p.Env...), state.RunVariable+"="+string(p.ID))
 	// A background job that keeps the pipes open must not keep us waiting.
 	cmd.WaitDelay = grace
 

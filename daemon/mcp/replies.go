@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/change"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/phases"
@@ -31,7 +31,7 @@ func findings(problems diag.Problems) string {
 	return few(lines, 10)
 }
 
-func describe(s *project.Status) string {
+func describe(s *change.Status) string {
 	var states []string
 	for _, p := range s.Phases {
 		if p.State != phases.Skipped {
@@ -51,9 +51,9 @@ func describe(s *project.Status) string {
 	return strings.TrimSpace(text + "\n" + findings(s.Problems))
 }
 
-func told(o project.Outcome) string {
+func told(o change.Result) string {
 	if o.Status == nil {
-		return strings.TrimSpace(fmt.Sprintf("%s is archived as %s.\n%s", o.Change, o.Archived, findings(o.Warnings)))
+		return strings.TrimSpace(fmt.Sprintf("%s is archived as %s.\n%s", o.Change, o.ArchivedTo, findings(o.Warnings)))
 	}
 	return strings.TrimSpace(describe(o.Status) + "\n" + findings(o.Warnings))
 }

@@ -6,6 +6,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,18 +21,23 @@ const instructions = "Changes move through phases, and a person approves each by
 	"Get prompts from next_phases, hand each to a sub-agent, pass its reply to report_result, show the person the summary, " +
 	"then call wait_for_gate. Never edit approvals.md."
 
-// Serve answers on stdin and stdout until the client leaves or ctx ends.
+// Serve answers on stdin and stdout until the client leaves or ctx ends. Runs that are under way then end too.
 func Serve(ctx context.Context, open Opener, version string) error {
-	err := NewServer(open, version).Run(ctx, &sdk.StdioTransport{})
+	ctx, cancel := context.WithCancel(ctx)
+	runs := &background{life: ctx}
+	defer runs.Wait()
+	defer cancel()
+	err := newServer(open, runs, version).Run(ctx, &sdk.StdioTransport{})
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err
 }
 
-// NewServer has all the tools.
-func NewServer(open Opener, version string) *sdk.Server {
-	s := server{sdk.NewServer(&sdk.Implementation{Name: "specwatch", Version: version}, &sdk.ServerOptions{Instructions: instructions}), open}
+// newServer has all the tools.
+func newServer(open Opener, runs *background, version string) *sdk.Server {
+	implementation := &sdk.Implementation{Name: "specwatch", Version: version}
+	s := server{sdk.NewServer(implementation, &sdk.ServerOptions{Instructions: instructions}), open, runs}
 	add(s, "status", reads, "Where one change stands, or a line for each.", status)
 	add(s, "start_change", writes, "Start a change from an idea.", startChange)
 	add(s, "next_phases", writes, "The phases of a change that are ready, each with the whole prompt for a sub-agent.", nextPhases)
@@ -47,6 +53,15 @@ func NewServer(open Opener, version string) *sdk.Server {
 type server struct {
 	*sdk.Server
 	open Opener
+	runs *background
+}
+
+// call is what a tool works with during one call.
+type call struct {
+	*project.Project
+	runs    *background
+	request *sdk.CallToolRequest
+	began   time.Time
 }
 
 type access bool
@@ -57,19 +72,22 @@ const (
 )
 
 // add registers a tool. Replies are short text, since each stays in the orchestrator's context.
-func add[In any](s server, name string, a access, description string, tool func(context.Context, *project.Project, In) (string, error)) {
+func add[In any](s server, name string, a access, description string, tool func(context.Context, call, In) (string, error)) {
 	no := false
 	hints := &sdk.ToolAnnotations{ReadOnlyHint: a == reads, DestructiveHint: &no, OpenWorldHint: &no}
+	answer := func(ctx context.Context, request *sdk.CallToolRequest, in In) (string, error) {
+		p, err := s.open()
+		if err != nil {
+			return "", err
+		}
+		if a == reads {
+			p.CatchUp(ctx) // an operation that writes does so itself
+		}
+		return tool(ctx, call{p, s.runs, request, time.Now()}, in)
+	}
 	sdk.AddTool(s.Server, &sdk.Tool{Name: name, Description: description, Annotations: hints},
-		func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-			p, err := s.open()
-			text := ""
-			if err == nil {
-				p.CatchUp(ctx)
-				if text, err = tool(ctx, p, in); a == writes {
-					p.CatchUp(ctx)
-				}
-			}
+		func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+			text, err := answer(ctx, request, in)
 			if err != nil {
 				text = findings(diag.ProblemsOf(err))
 			}

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/change"
+	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
@@ -23,15 +24,15 @@ type anyChange struct {
 	Change string `json:"change,omitempty" jsonschema:"the change's name; leave out for all"`
 }
 
-func status(_ context.Context, p *project.Project, in anyChange) (string, error) {
+func status(ctx context.Context, p call, in anyChange) (string, error) {
 	if in.Change != "" {
-		s, err := p.Status(in.Change)
+		s, err := p.Status(ctx, in.Change)
 		if err != nil {
 			return "", err
 		}
 		return describe(s), nil
 	}
-	overview, err := p.Overview()
+	overview, err := p.Overview(ctx)
 	var lines []string
 	for _, s := range overview.Changes {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", s.Name, s.Current(), s.Next))
@@ -39,24 +40,27 @@ func status(_ context.Context, p *project.Project, in anyChange) (string, error)
 	return strings.TrimSpace(cmp.Or(few(lines, 30), "No active changes.") + "\n" + findings(overview.Problems)), err
 }
 
-func startChange(_ context.Context, p *project.Project, in struct {
+func startChange(ctx context.Context, p call, in struct {
 	Name string `json:"name" jsonschema:"a few words, such as add-csv-export"`
 	Idea string `json:"idea" jsonschema:"what the person wants, in their words"`
 },
 ) (string, error) {
-	outcome, err := p.New(in.Name, in.Idea)
+	outcome, err := p.New(ctx, in.Name, in.Idea)
 	if err != nil {
 		return "", err
 	}
 	return describe(outcome.Status), nil
 }
 
-func nextPhases(ctx context.Context, p *project.Project, in oneChange) (string, error) {
-	outcome, err := p.Advance(ctx, in.Change)
+func nextPhases(ctx context.Context, p call, in oneChange) (string, error) {
+	outcome, err := p.advance(ctx, in.Change, time.Now().Add(usualWait))
 	if err != nil || outcome.Status == nil {
 		return told(outcome), err
 	}
-	prompts, err := p.Prompts(in.Change, "")
+	if outcome.Status.CommandsRunning || outcome.Status.CommandsDue {
+		return commandsPending + told(outcome), nil
+	}
+	prompts, err := p.Prompts(ctx, in.Change, "")
 	if problem, _ := errors.AsType[diag.Problem](err); problem.Code == diag.NothingReady {
 		return "No phase is ready for a sub-agent.\n" + told(outcome), nil
 	}
@@ -67,7 +71,7 @@ func nextPhases(ctx context.Context, p *project.Project, in oneChange) (string, 
 	return strings.Join(parts, "\n"), err
 }
 
-func resolveSkills(_ context.Context, p *project.Project, in struct {
+func resolveSkills(ctx context.Context, p call, in struct {
 	Files []string `json:"files,omitempty" jsonschema:"the paths that the work touches, from the project's root"`
 	Task  string   `json:"task,omitempty" jsonschema:"what the sub-agent will do"`
 },
@@ -76,20 +80,20 @@ func resolveSkills(_ context.Context, p *project.Project, in struct {
 	return cmp.Or(resolution.String(), "No standards apply."), nil
 }
 
-func readSpec(_ context.Context, p *project.Project, in struct {
+func readSpec(ctx context.Context, p call, in struct {
 	Domain      string `json:"domain,omitempty"`
 	Requirement string `json:"requirement,omitempty" jsonschema:"a requirement's name, to read only that"`
 },
 ) (string, error) {
 	if in.Domain == "" {
-		domains, err := p.Domains()
+		domains, err := p.Domains(ctx)
 		var lines []string
 		for _, domain := range domains {
 			lines = append(lines, string(domain))
 		}
 		return cmp.Or(strings.Join(lines, "\n"), "There are no specs yet."), err
 	}
-	shown, err := p.Show(in.Domain, project.SpecItem)
+	shown, err := p.Show(ctx, in.Domain, query.SpecItem)
 	if err != nil {
 		return "", err
 	}
@@ -116,8 +120,8 @@ func readSpec(_ context.Context, p *project.Project, in struct {
 	}
 }
 
-func validate(_ context.Context, p *project.Project, in anyChange) (string, error) {
-	result, err := p.Validate(project.Scope{Name: in.Change, Changes: in.Change == "", Specs: in.Change == ""})
+func validate(ctx context.Context, p call, in anyChange) (string, error) {
+	result, err := p.Validate(ctx, query.Scope{Name: in.Change, Changes: in.Change == "", Specs: in.Change == ""})
 	if err != nil {
 		return "", err
 	}
@@ -129,12 +133,12 @@ func validate(_ context.Context, p *project.Project, in anyChange) (string, erro
 	return strings.TrimSpace(fmt.Sprintf("%d valid, %d invalid.\n%s", result.Summary.Totals.Passed, result.Summary.Totals.Failed, findings(all))), nil
 }
 
-func previewMerge(_ context.Context, p *project.Project, in struct {
+func previewMerge(ctx context.Context, p call, in struct {
 	oneChange
 	Diff bool `json:"diff,omitempty" jsonschema:"add the exact diff"`
 },
 ) (string, error) {
-	preview, err := p.Preview(in.Change, phases.Request{})
+	preview, err := p.Preview(ctx, in.Change, phases.Request{})
 	var lines []string
 	for _, e := range preview.Effects {
 		lines = append(lines, e.String())
@@ -148,46 +152,57 @@ func previewMerge(_ context.Context, p *project.Project, in struct {
 	return diag.Shorten(strings.TrimSpace(strings.Join(parts, "\n")), 16<<10), err
 }
 
-func reportResult(ctx context.Context, p *project.Project, in struct {
+func reportResult(ctx context.Context, p call, in struct {
 	oneChange
 	Phase  string `json:"phase"`
 	Result string `json:"result" jsonschema:"the result lines that the sub-agent ended with"`
 },
 ) (string, error) {
-	outcome, err := p.Perform(ctx, func() (project.Outcome, error) { return p.Report(in.Change, in.Phase, in.Result) })
+	outcome, err := p.Report(ctx, in.Change, in.Phase, in.Result)
 	if err != nil {
 		return "", err
 	}
 	return told(outcome), nil
 }
 
-func waitForGate(ctx context.Context, p *project.Project, in struct {
+func waitForGate(ctx context.Context, p call, in struct {
 	oneChange
 	Seconds int `json:"seconds,omitempty" jsonschema:"how long to wait; 50 by default, 600 at most"`
 },
 ) (string, error) {
-	// Many clients give up on a call after a minute.
-	deadline := time.Now().Add(time.Duration(min(cmp.Or(max(in.Seconds, 0), 50), 600)) * time.Second)
-	var first *project.Status
+	wait := usualWait
+	if in.Seconds > 0 {
+		wait = time.Duration(min(in.Seconds, 600)) * time.Second
+	}
+	deadline := time.Now().Add(wait)
+	var first *change.Status
 	for {
-		outcome, err := p.Advance(ctx, in.Change)
+		outcome, err := p.advance(ctx, in.Change, deadline)
 		now := outcome.Status
-		switch first = cmp.Or(first, now); {
-		case err != nil || now == nil || !now.Waiting() && !now.Has(phases.Review) || ticks(now) != ticks(first):
+		if err != nil || now == nil {
 			return told(outcome), err
+		}
+		first = cmp.Or(first, now)
+		areCommandsPending := now.CommandsRunning || now.CommandsDue
+		hasWork := !now.Waiting() && !now.Has(phases.Review) && !areCommandsPending
+		switch {
+		case hasWork || ticks(now) != ticks(first):
+			return told(outcome), nil
+		case time.Now().After(deadline) && areCommandsPending:
+			return commandsPending + told(outcome), nil
 		case time.Now().After(deadline):
 			return "Still waiting for the person. Tell them what for, and call this again or end your turn.\n" + told(outcome), nil
 		}
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()
-		case <-time.After(150 * time.Millisecond):
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
 // ticks changes with each decision of the person.
-func ticks(s *project.Status) (all string) {
+func ticks(s *change.Status) (all string) {
 	for _, box := range s.Boxes {
 		if box.Ticked {
 			all += box.Label.String() + "\n"

@@ -1,19 +1,22 @@
 package review
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
 )
 
 // board is a project's changes: those that wait for the person, and the rest by phase.
 type board struct {
-	project.Overview
+	query.Overview
 	Waiting []card
 	Columns []column
 }
@@ -24,12 +27,12 @@ type column struct {
 }
 
 type card struct {
-	*project.Status
+	*change.Status
 	Overlaps diag.Problems
 	Faults   int
 }
 
-func cardOf(s *project.Status) card {
+func cardOf(s *change.Status) card {
 	c := card{Status: s, Faults: len(s.Problems.Errors())}
 	for _, p := range s.Problems {
 		if p.Code == diag.Overlap {
@@ -44,25 +47,26 @@ func (c card) waits() bool {
 	return !c.Running() && (c.Has(phases.Review) || len(c.Questions) > 0 || c.Has(phases.Failed))
 }
 
-func boardOf(p *project.Project, _ url.Values) (b board, err error) {
-	b.Overview, err = p.Overview()
+func (s *Server) boardOf(ctx context.Context, p *project.Project, _ url.Values) (b board, err error) {
+	b.Overview, err = p.Overview(ctx)
 	place := func(id phases.ID) int {
 		return slices.IndexFunc(b.Columns, func(c column) bool { return c.Phase == id })
 	}
-	for _, s := range b.Changes {
+	for _, status := range b.Changes {
 		// Changes may have different schemas, so a new phase goes after the one before it.
 		at := -1
-		for _, phase := range s.Phases {
+		for _, phase := range status.Phases {
 			if place(phase.ID) < 0 {
 				b.Columns = slices.Insert(b.Columns, at+1, column{Phase: phase.ID})
 			}
 			at = place(phase.ID)
 		}
-		c := cardOf(s)
+		s.runDueCommands(p, status)
+		c := cardOf(status)
 		if c.waits() {
 			b.Waiting = append(b.Waiting, c)
 		}
-		own := &b.Columns[place(s.Current())]
+		own := &b.Columns[place(status.Current())]
 		own.Cards = append(own.Cards, c)
 	}
 	return b, err
@@ -74,14 +78,14 @@ type summary struct {
 	Name, Root, Failure string
 }
 
-func (s *Server) projects(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) projects(w http.ResponseWriter, r *http.Request) {
 	f := frame[[]summary]{Several: true}
 	f.Count, _ = s.news.latest()
 	for _, root := range s.roots {
 		one := summary{Name: filepath.Base(root), Root: root}
 		p, err := s.follow(root)
 		if err == nil {
-			one.board, err = boardOf(p, nil)
+			one.board, err = s.boardOf(r.Context(), p, nil)
 		}
 		if err != nil {
 			one.Failure = err.Error()

@@ -9,25 +9,28 @@ import (
 	"strings"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
-// change is one change's page.
-type change struct {
-	project.Review
+// changePage is one change's page.
+type changePage struct {
+	query.Review
 	// Across and Down are the graph, for a wide window and for a narrow one.
 	Across, Down picture
 	Files        []file
 	// ArtifactsFirst is set unless the merge is what has to be read now.
 	ArtifactsFirst bool
 	// Open are the boxes that can be ticked, and Given those that have been.
-	Open, Given []phases.Box
+	Open, Given []approvals.Box
 	Asked       []question
 }
 
 type file struct {
-	project.Document
+	query.Document
 	Name  string
 	State phases.State
 	// Unfolded is set for what is to be read now.
@@ -45,19 +48,19 @@ func (q question) Compares() bool {
 }
 
 // Undecided reports whether an effect is only what happens until a question has been answered.
-func (c change) Undecided(e merge.Effect) bool {
+func (c changePage) Undecided(e merge.Effect) bool {
 	return slices.ContainsFunc(c.Questions, func(q merge.Question) bool { return q.File == e.File && q.Line == e.Line })
 }
 
 func (f file) IsMarkdown() bool { return strings.EqualFold(path.Ext(f.Name), ".md") }
 
 type answer struct {
-	phases.Box
+	approvals.Box
 	Choice string
 }
 
-func changeOf(p *project.Project, query url.Values) (c change, err error) {
-	if c.Review, err = p.Review(query.Get("name")); err != nil {
+func (s *Server) changeOf(ctx context.Context, p *project.Project, params url.Values) (c changePage, err error) {
+	if c.Review, err = p.Review(ctx, params.Get("name")); err != nil {
 		return c, err
 	}
 	states := map[phases.ID]phases.State{}
@@ -67,6 +70,7 @@ func changeOf(p *project.Project, query url.Values) (c change, err error) {
 		}
 		c.Across, c.Down = draw(c.Graph, states, true), draw(c.Graph, states, false)
 		c.sortBoxes()
+		s.runDueCommands(p, c.Status)
 		c.ArtifactsFirst = states[phases.Specs] != phases.Review && c.Current() != phases.Archive
 		// A question is shown with its answers.
 		c.Problems = slices.DeleteFunc(c.Problems, merge.IsQuestion)
@@ -79,11 +83,11 @@ func changeOf(p *project.Project, query url.Values) (c change, err error) {
 	return c, nil
 }
 
-func (c *change) sortBoxes() {
+func (c *changePage) sortBoxes() {
 	answers := map[merge.QuestionID][]answer{}
 	for _, box := range c.Boxes {
 		switch id, choice, _ := strings.Cut(box.Subject, "="); {
-		case box.Verb == phases.Answer:
+		case box.Verb == approvals.Answer:
 			answers[merge.QuestionID(id)] = append(answers[merge.QuestionID(id)], answer{box, choice})
 		case box.Ticked:
 			c.Given = append(c.Given, box)
@@ -97,11 +101,11 @@ func (c *change) sortBoxes() {
 }
 
 // tick ticks one box, as an editor would, provided that it is still the box that was on the screen.
-func (s *Server) tick(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+func (s *Server) tick(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<20)
 	ask := phases.Ask{
-		Label:  phases.Label{Verb: phases.Verb(r.PostFormValue("verb")), Subject: r.PostFormValue("subject")},
-		Digest: phases.Digest(r.PostFormValue("digest")), Note: strings.TrimSpace(r.PostFormValue("note")),
+		Label:  approvals.Label{Verb: approvals.Verb(r.PostFormValue("verb")), Subject: r.PostFormValue("subject")},
+		Digest: spec.Digest(r.PostFormValue("digest")), Note: strings.TrimSpace(r.PostFormValue("note")),
 	}
 	p, err := s.open(r)
 	if err != nil || ask.Digest == "" {
@@ -109,20 +113,19 @@ func (s *Server) tick(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		return
 	}
 	request := phases.Request{Ticks: []phases.Ask{ask}}
-	if id, choice, _ := strings.Cut(ask.Subject, "="); ask.Verb == phases.Answer {
+	if id, choice, _ := strings.Cut(ask.Subject, "="); ask.Verb == approvals.Answer {
 		// A new answer replaces the old one.
 		request.Answer = func(q merge.Question) merge.Choice {
 			return map[merge.QuestionID]merge.Choice{merge.QuestionID(id): merge.Choice(choice)}[q.ID]
 		}
 	}
-	outcome, err := p.Perform(ctx, func() (project.Outcome, error) { return p.Act(r.PostFormValue("change"), request) })
+	// The step and its hooks go on if the reader leaves.
+	outcome, err := p.Act(s.life, r.PostFormValue("change"), request)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusConflict)
 		return
 	}
-	if slices.ContainsFunc(outcome.Jobs, func(job phases.Job) bool { return job.Commands }) {
-		s.work.Go(func() { _, _ = p.Advance(ctx, string(outcome.Change)) }) // the page shows how it ends
-	}
+	s.runDueCommands(p, outcome.Status)
 	told := outcome.Events
 	for _, warning := range outcome.Warnings {
 		told = append(told, warning.Error())

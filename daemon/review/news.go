@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/openspec"
 	"specwatch/watcher"
 )
@@ -19,30 +19,59 @@ import (
 type news struct {
 	watcher *watcher.Watcher
 
-	mu       sync.Mutex
-	count    int
-	changed  chan struct{}
-	followed sync.Map // folder -> func()
+	mu      sync.Mutex
+	count   int
+	changed chan struct{}
+
+	followedMutex sync.Mutex
+	followed      map[string]bool
 }
 
 func newNews() *news {
 	// The ceiling is the pace of a live log.
-	return &news{watcher: watcher.New(watcher.Options{Ceiling: time.Second / 2}), changed: make(chan struct{})}
+	files := watcher.New(watcher.Options{Ceiling: time.Second / 2})
+	return &news{watcher: files, changed: make(chan struct{}), followed: map[string]bool{}}
 }
 
 // follow watches a project's files and local state, wherever its store has them now.
-func (n *news) follow(p *project.Project) {
-	n.watch(filepath.Join(p.Files(), openspec.Dir), func(dir string) bool { return openspec.Dir+"/"+dir != openspec.ArchiveDir })
-	n.watch(p.StateDir(), func(dir string) bool { return project.IsMemoryDir(dir) || project.IsLogDir(dir) })
+// saved hears of each change whose files have been saved.
+func (n *news) follow(paths state.Paths, saved func(openspec.Name)) {
+	n.watch(watcher.Tree{
+		Root:  filepath.Join(paths.Files, openspec.Dir),
+		Enter: func(dir string) bool { return openspec.Dir+"/"+dir != openspec.ArchiveDir },
+		Unit:  unitOf,
+		Settled: func(unit watcher.Unit) {
+			n.tell(unit)
+			if name := openspec.Name(unit); name.Valid() {
+				saved(name)
+			}
+		},
+	})
+	n.watch(watcher.Tree{
+		Root:    paths.StateDir(),
+		Enter:   func(dir string) bool { return dir == state.ChangesDir || dir == state.LogsDir },
+		Unit:    unitOf,
+		Settled: n.tell,
+	})
 }
 
-func (n *news) watch(root string, enter func(string) bool) {
-	once, _ := n.followed.LoadOrStore(root, sync.OnceFunc(func() {
-		n.watcher.Add(watcher.Tree{Root: root, Enter: enter, Settled: n.tell, Unit: func(file string) (watcher.Unit, bool) {
-			return "files", !openspec.Litter(path.Base(file)) && !strings.HasSuffix(file, "lock")
-		}})
-	}))
-	once.(func())()
+// unitOf gives a change's name for its files, and one unit for all others.
+func unitOf(file string) (watcher.Unit, bool) {
+	const others = "."
+	counts := !openspec.Litter(path.Base(file)) && !strings.HasSuffix(file, "lock")
+	if parts := strings.Split(file, "/"); len(parts) > 2 && openspec.Dir+"/"+parts[0] == openspec.ChangesDir {
+		return watcher.Unit(parts[1]), counts
+	}
+	return others, counts
+}
+
+func (n *news) watch(tree watcher.Tree) {
+	n.followedMutex.Lock()
+	defer n.followedMutex.Unlock()
+	if !n.followed[tree.Root] {
+		n.followed[tree.Root] = true
+		n.watcher.Add(tree)
+	}
 }
 
 func (n *news) tell(watcher.Unit) {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"context"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
@@ -42,22 +44,14 @@ func (s *Server) open(r *http.Request) (*project.Project, error) {
 	return s.follow(s.roots[i])
 }
 
-func (s *Server) follow(root string) (*project.Project, error) {
-	p, err := s.user.Open(root)
-	if err == nil {
-		s.news.follow(p)
-	}
-	return p, err
-}
-
 // pageOf serves the template of that name with what read gives.
-func pageOf[T any](s *Server, name string, read func(*project.Project, url.Values) (T, error)) http.HandlerFunc {
+func pageOf[T any](s *Server, name string, read func(context.Context, *project.Project, url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p, err := s.open(r)
 		f := frame[T]{Several: len(s.roots) > 1}
 		if f.Count, _ = s.news.latest(); err == nil {
 			f.Name = filepath.Base(p.Root)
-			f.Page, err = read(p, r.URL.Query())
+			f.Page, err = read(r.Context(), p, r.URL.Query())
 		}
 		if err != nil {
 			render(w, http.StatusNotFound, "failure", frame[diag.Problems]{f.Name, f.Several, f.Count, diag.ProblemsOf(err)})
@@ -82,20 +76,20 @@ func render[T any](w http.ResponseWriter, status int, name string, f frame[T]) {
 type specs struct {
 	Query   string
 	Domains []merge.Domain
-	Hits    []project.Hit
-	Total   int
+	query.Found
 }
 
-func specsOf(p *project.Project, query url.Values) (s specs, err error) {
+func specsOf(ctx context.Context, p *project.Project, params url.Values) (page specs, err error) {
 	const most = 30
-	if s.Query = strings.TrimSpace(query.Get("q")); s.Query == "" {
-		s.Domains, err = p.Domains()
+	page.Query = strings.TrimSpace(params.Get("q"))
+	if page.Query == "" {
+		page.Domains, err = p.Domains(ctx)
 	} else {
-		s.Hits, s.Total, err = p.Search(s.Query, most)
+		page.Found, err = p.Search(ctx, page.Query, most)
 	}
-	return s, err
+	return page, err
 }
 
-func specOf(p *project.Project, query url.Values) (project.Traced, error) {
-	return p.Trace(query.Get("domain"))
+func specOf(ctx context.Context, p *project.Project, params url.Values) (query.BlamedSpec, error) {
+	return p.BlamedSpec(ctx, params.Get("domain"))
 }

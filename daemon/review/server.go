@@ -1,5 +1,5 @@
 // Package review is the page on which a person reads changes and decides on
-// them. It keeps nothing: each request calls the operations of daemon/project.
+// them. Each request calls the operations of daemon/project.
 package review
 
 import (
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 )
 
 //go:embed assets templates
@@ -23,24 +24,32 @@ var embedded embed.FS
 
 // Server serves the page for some projects, on loopback.
 type Server struct {
-	user     project.User
+	user     state.User
 	roots    []string
 	listener net.Listener
 	// The token is the first part of every path. A cookie would also go to every other port of this host.
 	token, ticket string
 	ticketUsed    atomic.Bool
 	news          *news
-	// work is the runs that clicks have begun where there is no daemon.
+	// life ends when Serve is told to, and work is what Serve then waits for.
+	life context.Context
 	work sync.WaitGroup
+
+	projectsMutex sync.Mutex
+	// opened keeps one project for each root, so that all requests share its runner.
+	opened map[string]*project.Project
 }
 
 // Listen takes a free port.
-func Listen(user project.User, roots []string) (*Server, error) {
+func Listen(user state.User, roots []string) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	return &Server{user: user, roots: roots, listener: listener, token: rand.Text(), ticket: rand.Text(), news: newNews()}, nil
+	return &Server{
+		user: user, roots: roots, listener: listener, token: rand.Text(), ticket: rand.Text(),
+		news: newNews(), opened: map[string]*project.Project{},
+	}, nil
 }
 
 func (s *Server) origin() string { return "http://" + s.listener.Addr().String() }
@@ -56,7 +65,15 @@ func (s *Server) Serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.work.Wait()
 	defer cancel()
-	server := &http.Server{Handler: s.guard(s.routes(ctx)), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	s.life = ctx
+	for _, root := range s.roots {
+		_, _ = s.follow(root) // its page says what is wrong
+	}
+	server := &http.Server{
+		Handler:           s.guard(s.routes()),
+		ReadHeaderTimeout: 10 * time.Second,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	s.work.Go(func() { s.news.watcher.Run(ctx) })
 	s.work.Go(func() {
 		<-ctx.Done()
@@ -70,21 +87,26 @@ func (s *Server) Serve(ctx context.Context) error {
 	return nil
 }
 
-func (s *Server) routes(ctx context.Context) http.Handler {
+func (s *Server) routes() http.Handler {
+	home := "p/all/"
+	if len(s.roots) == 1 {
+		home = "p/0/"
+	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", http.RedirectHandler(s.Address()+map[bool]string{true: "p/0/", false: "p/all/"}[len(s.roots) == 1], http.StatusFound))
+	mux.Handle("GET /{$}", http.RedirectHandler(s.Address()+home, http.StatusFound))
 	mux.Handle("GET /assets/{file}", http.FileServerFS(embedded))
 	mux.HandleFunc("GET /news", s.news.stream)
 	mux.HandleFunc("GET /p/all/{$}", s.projects)
-	mux.Handle("GET /p/{project}/{$}", pageOf(s, "board", boardOf))
-	mux.Handle("GET /p/{project}/change", pageOf(s, "change", changeOf))
+	mux.Handle("GET /p/{project}/{$}", pageOf(s, "board", s.boardOf))
+	mux.Handle("GET /p/{project}/change", pageOf(s, "change", s.changeOf))
 	mux.Handle("GET /p/{project}/specs", pageOf(s, "specs", specsOf))
 	mux.Handle("GET /p/{project}/spec", pageOf(s, "spec", specOf))
-	mux.HandleFunc("POST /p/{project}/tick", func(w http.ResponseWriter, r *http.Request) { s.tick(ctx, w, r) })
+	mux.HandleFunc("POST /p/{project}/tick", s.tick)
 	return http.StripPrefix("/"+s.token, mux)
 }
 
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+	"img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -9,16 +9,16 @@ import (
 	"path/filepath"
 	"time"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 )
 
 // The service keeps its own log, so that reading it is the same on every system.
 const mostLog = 4 << 20
 
-func logFile(u project.User) string { return filepath.Join(u.State, "service.log") }
+func logFile(u state.User) string { return filepath.Join(u.State, "service.log") }
 
 // Log appends to the service's log, and starts a new one past 4 MiB, keeping the one before.
-type Log struct{ User project.User }
+type Log struct{ User state.User }
 
 func (l Log) Write(entry []byte) (int, error) {
 	file := logFile(l.User)
@@ -35,7 +35,7 @@ func (l Log) Write(entry []byte) (int, error) {
 	return n, errors.Join(err, f.Close())
 }
 
-func removeLogs(u project.User) error {
+func removeLogs(u state.User) error {
 	return errors.Join(os.RemoveAll(logFile(u)), os.RemoveAll(logFile(u)+".1"))
 }
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 )
 
@@ -21,7 +21,7 @@ type Options struct {
 
 // caller is who asks, and where.
 type caller struct {
-	user    project.User
+	user    state.User
 	system  string
 	program string
 	path    string
@@ -30,7 +30,7 @@ type caller struct {
 	lookup func(name string) (*user.User, error)
 }
 
-func currentCaller(u project.User) (caller, error) {
+func currentCaller(u state.User) (caller, error) {
 	c := caller{user: u, system: runtime.GOOS, path: os.Getenv("PATH"), lookup: user.Lookup}
 	if sudoer := cmp.Or(os.Getenv("SUDO_USER"), os.Getenv("DOAS_USER")); os.Geteuid() == 0 && sudoer != "root" {
 		c.sudoer = sudoer
@@ -43,7 +43,7 @@ func currentCaller(u project.User) (caller, error) {
 func refusal(message, fix string) error { return diag.Error(diag.Service, 0, message, fix) }
 
 // plan gives the service's definition, and the user whose projects it looks after.
-func (c caller) plan(o Options) (Definition, project.User, error) {
+func (c caller) plan(o Options) (Definition, state.User, error) {
 	owner := c.user
 	switch {
 	case c.system == "windows" && !o.System:
@@ -74,7 +74,7 @@ func (c caller) plan(o Options) (Definition, project.User, error) {
 }
 
 // searchPath is the caller's PATH, and then where agents and tools usually install themselves.
-func (c caller) searchPath(owner project.User) string {
+func (c caller) searchPath(owner state.User) string {
 	dirs := slices.DeleteFunc(filepath.SplitList(c.path), func(dir string) bool {
 		return !filepath.IsAbs(dir) || owner.Home != c.user.Home && strings.HasPrefix(dir, c.user.Home+string(filepath.Separator))
 	})

@@ -9,20 +9,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kardianos/service"
+	"specwatch/daemon/state"
 
-	"specwatch/daemon/project"
+	"github.com/kardianos/service"
 )
 
 // Service is specwatch's entry with the service manager.
 type Service struct {
 	Definition
 	// Owner is the user whose projects it looks after.
-	Owner project.User
+	Owner state.User
 }
 
 // For is the service that some options mean, for this user.
-func For(u project.User, o Options) (*Service, error) {
+func For(u state.User, o Options) (*Service, error) {
 	c, err := currentCaller(u)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (s *Service) State() (State, error) {
 		return NotInstalled, nil
 	case status != service.StatusRunning:
 		return Stopped, nil
-	case s.Owner.Serving():
+	case s.Owner.IsServed():
 		return Running, nil
 	}
 	return Starting, nil
@@ -153,7 +153,7 @@ func (s *Service) Start() error {
 	switch {
 	case err != nil || state == Running:
 		return err
-	case state == Stopped && s.Owner.Serving():
+	case state == Stopped && s.Owner.IsServed():
 		return refusal("specwatch run is running already, outside the service", "Stop that first.")
 	case state == Stopped:
 		if err := m.Start(); err != nil {
@@ -196,7 +196,7 @@ func (s *Service) installed() (State, service.Service, error) {
 }
 
 func (s *Service) await(serving bool, otherwise string) error {
-	for deadline := time.Now().Add(15 * time.Second); s.Owner.Serving() != serving; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(15 * time.Second); s.Owner.IsServed() != serving; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return refusal(otherwise, "See specwatch service logs, and the service manager's own log.")
 		}

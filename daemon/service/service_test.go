@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"specwatch/daemon/project"
+	"specwatch/daemon/state"
 )
 
 func callerOn(system string) caller {
 	return caller{
-		user:   project.User{Home: "/root", Config: "/root/.config/specwatch", State: "/root/.local/state/specwatch"},
+		user:   state.User{Home: "/root", Config: "/root/.config/specwatch", State: "/root/.local/state/specwatch"},
 		system: system, program: `/opt/a b&c {{x}}/specwatch`, path: "/root/bin:relative:/usr/bin",
 		lookup: func(name string) (*user.User, error) {
 			if found, ok := map[string]*user.User{"dev": {Uid: "1000", Username: `PC\dev`, HomeDir: "/home/dev"}, "root": {Uid: "0", HomeDir: "/root"}}[name]; ok {

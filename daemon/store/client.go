@@ -13,18 +13,13 @@ import (
 	"strings"
 	"time"
 
+	"specwatch/daemon/state"
 	"specwatch/openspec/spec"
-	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
-// Server is an Engram. Its address and token come from the user's own config.
-type Server struct {
-	URL   string `yaml:"url"`
-	Token string `yaml:"token"`
-}
-
-func (s Server) address() string {
-	return strings.TrimRight(cmp.Or(s.URL, "http://127.0.0.1:7437"), "/")
+func (c *client) address() string {
+	return strings.TrimRight(cmp.Or(c.server.URL, "http://127.0.0.1:7437"), "/")
 }
 
 type scope string
@@ -50,13 +45,13 @@ type observation struct {
 }
 
 // signature goes in the tool's name. It stops fitting when anyone else edits the content.
-func signature(content string) string { return "specwatch:" + string(phases.DigestOf(content)) }
+func signature(content string) string { return "specwatch:" + string(spec.DigestOf(content)) }
 
 func (o observation) ours() bool { return o.Tool == signature(o.Content) }
 
 // client speaks Engram's HTTP API for one project.
 type client struct {
-	Server
+	server  state.EngramServer
 	project string
 	greeted bool
 }
@@ -91,8 +86,8 @@ func callOnce[Out, In any](ctx context.Context, c *client, method, path string, 
 		return out, errors.New("engram.url in your config is not an address")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+	if c.server.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.server.Token)
 	}
 	response, err := web.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
@@ -108,7 +103,7 @@ func callOnce[Out, In any](ctx context.Context, c *client, method, path string, 
 		return out, errors.New("the token was refused by Engram; set engram.token in your config")
 	case response.StatusCode >= 300:
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status says enough
-		words := phases.OneLine(strings.TrimSpace(string(said)))
+		words := approvals.OneLine(strings.TrimSpace(string(said)))
 		if response.StatusCode == http.StatusInternalServerError {
 			return out, fmt.Errorf("%w: %s", errBusy, words)
 		}

@@ -17,7 +17,7 @@ import (
 
 	"specwatch/openspec"
 	"specwatch/openspec/disk"
-	"specwatch/phases"
+	"specwatch/openspec/spec"
 )
 
 // markerFile is there in a working folder that is whole. Without it, a
@@ -39,10 +39,10 @@ type manifest struct {
 	Parts   int    `json:"parts"`
 }
 
-func (f manifest) key() string { return manifestPrefix + string(phases.DigestOf(f.Path)) }
+func (f manifest) key() string { return manifestPrefix + string(spec.DigestOf(f.Path)) }
 
 func (f manifest) partKey(i int) string {
-	return fmt.Sprintf("specwatch/part/%s/%.32s/%d-of-%d", phases.DigestOf(f.Path), f.Hash, i+1, f.Parts)
+	return fmt.Sprintf("specwatch/part/%s/%.32s/%d-of-%d", spec.DigestOf(f.Path), f.Hash, i+1, f.Parts)
 }
 
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
@@ -64,13 +64,13 @@ func stampOf(info fs.FileInfo) string {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
 
-// scan compares the tree with the ledger.
+// scan compares the tree with the saved rows.
 func (m *mirror) scan() (changed, missing []string) {
 	present := map[string]bool{}
 	m.Tree.Visit(openspec.Dir, func(name string, e fs.DirEntry) {
 		file := openspec.Dir + "/" + name
 		info, err := e.Info()
-		entry, stamp := m.ledger.Copies[file], ""
+		entry, stamp := m.saved.Copies[file], ""
 		if present[file] = true; err == nil {
 			stamp = stampOf(info)
 		}
@@ -80,10 +80,10 @@ func (m *mirror) scan() (changed, missing []string) {
 		if f, _ := m.Tree.Read(file, disk.MaxAttachment); f.Data != nil && hashOf(f.Data) != entry.Hash { // status reports what cannot be read
 			changed = append(changed, file)
 		} else if entry.Stamp = stamp; entry.Hash != "" {
-			m.ledger.Copies[file] = entry
+			m.saved.Copies[file] = entry
 		}
 	})
-	return changed, slices.DeleteFunc(slices.Sorted(maps.Keys(m.ledger.Copies)), func(file string) bool { return present[file] })
+	return changed, slices.DeleteFunc(slices.Sorted(maps.Keys(m.saved.Copies)), func(file string) bool { return present[file] })
 }
 
 func (m *mirror) saveCopies(ctx context.Context) (err error) {
@@ -109,11 +109,11 @@ func (m *mirror) saveCopies(ctx context.Context) (err error) {
 		}
 	}
 	for _, file := range missing {
-		entry := m.ledger.Copies[file]
+		entry := m.saved.Copies[file]
 		if err := m.client.delete(ctx, append([]int64{entry.Row}, entry.Parts...)...); err != nil {
 			return err
 		}
-		delete(m.ledger.Copies, file)
+		delete(m.saved.Copies, file)
 	}
 	return nil
 }
@@ -121,13 +121,13 @@ func (m *mirror) saveCopies(ctx context.Context) (err error) {
 // moved reports whether each missing file has only gone to the archive.
 func (m *mirror) moved(missing []string) bool {
 	archived := map[string]bool{}
-	for file, entry := range m.ledger.Copies {
+	for file, entry := range m.saved.Copies {
 		if strings.HasPrefix(file, openspec.ArchiveDir+"/") {
 			archived[entry.Hash] = true
 		}
 	}
 	return !slices.ContainsFunc(missing, func(file string) bool {
-		return strings.HasPrefix(file, openspec.ArchiveDir+"/") || !archived[m.ledger.Copies[file].Hash] && !strings.HasSuffix(file, "/"+openspec.ApprovalsFile)
+		return strings.HasPrefix(file, openspec.ArchiveDir+"/") || !archived[m.saved.Copies[file].Hash] && !strings.HasSuffix(file, "/"+openspec.ApprovalsFile)
 	})
 }
 
@@ -136,7 +136,7 @@ func (m *mirror) saveCopy(ctx context.Context, file string) error {
 	if f.Data == nil {
 		return err
 	}
-	parts := slices.Collect(slices.Chunk(pack(f.Data), m.ledger.Room))
+	parts := slices.Collect(slices.Chunk(pack(f.Data), m.saved.Room))
 	record, ids := manifest{manifestVersion, file, hashOf(f.Data), len(parts)}, []int64{}
 	for i, part := range parts {
 		saved, err := m.client.save(ctx, personal, record.partKey(i), string(part))
@@ -149,8 +149,8 @@ func (m *mirror) saveCopy(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	old := slices.DeleteFunc(m.ledger.Copies[file].Parts, func(id int64) bool { return slices.Contains(ids, id) })
-	m.ledger.Copies[file] = copyEntry{Hash: record.Hash, Row: saved.ID, Parts: ids}
+	old := slices.DeleteFunc(m.saved.Copies[file].Parts, func(id int64) bool { return slices.Contains(ids, id) })
+	m.saved.Copies[file] = copyEntry{Hash: record.Hash, Row: saved.ID, Parts: ids}
 	return m.client.delete(ctx, old...)
 }
 

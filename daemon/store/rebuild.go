@@ -39,7 +39,7 @@ func (f manifest) unpack(rows map[string]observation) (data []byte, ids []int64,
 const editionKey = "specwatch/edition"
 
 // edition is a row that changes whenever anyone saves copies, so that one
-// request tells whether the ledger is still true. Later ones sort later.
+// request tells whether the saved rows are still true. Later ones sort later.
 type edition struct {
 	Row  int64  `json:"row"`
 	Text string `json:"text"`
@@ -47,10 +47,10 @@ type edition struct {
 
 func (m *mirror) nextEdition(ctx context.Context) error {
 	var last int64
-	_, _ = fmt.Sscanf(m.ledger.Edition.Text, "%d", &last) // there may be none; another clone's clock may be ahead
+	_, _ = fmt.Sscanf(m.saved.Edition.Text, "%d", &last) // there may be none; another clone's clock may be ahead
 	saved, err := m.client.save(ctx, personal, editionKey, fmt.Sprintf("%020d %s", max(time.Now().UnixNano(), last+1), rand.Text()))
 	if err == nil {
-		m.ledger.Edition = edition{saved.ID, saved.Content}
+		m.saved.Edition = edition{saved.ID, saved.Content}
 	}
 	return err
 }
@@ -58,7 +58,7 @@ func (m *mirror) nextEdition(ctx context.Context) error {
 // checkCopies reads all the copies if the working folder has been lost, if another
 // clone has saved, or if Engram has been wiped or put back to an older state.
 func (m *mirror) checkCopies(ctx context.Context) error {
-	if known := m.ledger.Edition; known.Row != 0 && m.Tree.Exists(markerFile) {
+	if known := m.saved.Edition; known.Row != 0 && m.Tree.Exists(markerFile) {
 		row, err := get[observation](ctx, m.client, fmt.Sprint("/observations/", known.Row))
 		if err == nil && row.Content == known.Text || err != nil && !errors.Is(err, errMissing) {
 			return err
@@ -68,31 +68,36 @@ func (m *mirror) checkCopies(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r := rebuild{mirror: m, rows: rows, found: map[string]copyEntry{}, lost: !m.Tree.Exists(markerFile), newer: rows[editionKey].Content > m.ledger.Edition.Text}
-	for key, row := range rows {
-		if strings.HasPrefix(key, manifestPrefix) {
-			if err := r.take(row); err != nil {
-				return err
-			}
-		}
-	}
-	if err := r.finish(); err != nil {
+	r := rebuild{mirror: m, rows: rows, found: map[string]copyEntry{}, lost: !m.Tree.Exists(markerFile), newer: rows[editionKey].Content > m.saved.Edition.Text}
+	if err := m.underLock(r.run); err != nil {
 		return err
 	}
-	if m.ledger.Copies, m.ledger.Edition = r.found, (edition{rows[editionKey].ID, rows[editionKey].Content}); m.ledger.Edition.Row == 0 {
+	if m.saved.Copies, m.saved.Edition = r.found, (edition{rows[editionKey].ID, rows[editionKey].Content}); m.saved.Edition.Row == 0 {
 		return m.nextEdition(ctx)
 	}
 	return nil
 }
 
-// rebuild joins Engram's copies with the working folder. The ledger says what both had.
+// rebuild joins Engram's copies with the working folder. The saved rows say what both had.
 type rebuild struct {
 	*mirror
 	rows  map[string]observation
 	found map[string]copyEntry
-	// lost is set where the folder has been, and newer where Engram has moved on from the ledger, not back.
+	// lost is set where the folder has been, and newer where Engram has moved on from the saved rows, not back.
 	lost, newer bool
 	brought     []string
+}
+
+func (r *rebuild) run() error {
+	for key, row := range r.rows {
+		if !strings.HasPrefix(key, manifestPrefix) {
+			continue
+		}
+		if err := r.take(row); err != nil {
+			return err
+		}
+	}
+	return r.finish()
 }
 
 func (r *rebuild) take(row observation) error {
@@ -108,7 +113,7 @@ func (r *rebuild) take(row observation) error {
 		}
 		return nil
 	}
-	known := r.ledger.Copies[file]
+	known := r.saved.Copies[file]
 	r.found[file] = copyEntry{Hash: record.Hash, Row: row.ID, Parts: ids}
 	switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
 	case now.Data != nil && bytes.Equal(now.Data, data), !r.lost && (known.Hash == record.Hash || !r.newer):
@@ -135,7 +140,7 @@ func (r *rebuild) finish() error {
 			archived[change] = true
 		}
 	}
-	for file, known := range r.ledger.Copies {
+	for file, known := range r.saved.Copies {
 		if _, kept := r.found[file]; kept {
 			continue
 		}
@@ -150,7 +155,7 @@ func (r *rebuild) finish() error {
 			r.Tree.Prune(name.Dir())
 		}
 	}
-	if gone > 0 || r.lost && !r.newer && r.rows[editionKey].Content != r.ledger.Edition.Text {
+	if gone > 0 || r.lost && !r.newer && r.rows[editionKey].Content != r.saved.Edition.Text {
 		r.report.Problems = append(r.report.Problems, diag.Warning(diag.StoreBehind, 0, "the working folder was lost, and Engram does not have all that was saved in it",
 			"specwatch log lists what the history has, and specwatch restore brings it back."))
 	}

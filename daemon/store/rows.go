@@ -40,8 +40,8 @@ func (m *mirror) saveText(ctx context.Context, key, text string) error {
 	text = redact(text)
 	const marks = 300 // room for the lines that join the rows
 	var rows []string
-	for len(text) > m.ledger.Room-marks {
-		cut := m.ledger.Room - marks
+	for len(text) > m.saved.Room-marks {
+		cut := m.saved.Room - marks
 		if line := strings.LastIndexByte(text[:cut], '\n'); line > cut/2 {
 			cut = line
 		}

@@ -9,7 +9,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
-	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 // artifacts are Agent Teams Lite's names for a change's files.
@@ -40,7 +40,7 @@ func keyPart(name string) string {
 	part := strings.Join(strings.Fields(strings.ToLower(name)), "-")
 	const longest = 80
 	if len(part) > longest {
-		return strings.ToValidUTF8(part[:longest-13], "") + "-" + string(phases.DigestOf(name))
+		return strings.ToValidUTF8(part[:longest-13], "") + "-" + string(spec.DigestOf(name))
 	}
 	return part
 }
@@ -64,7 +64,7 @@ func (m *mirror) topics() (topics []topic) {
 		// Two names may differ only in what Engram does not keep.
 		keyed := name
 		if known[keyPart(string(name))] {
-			keyed += "-" + openspec.Name(phases.DigestOf(name))
+			keyed += "-" + openspec.Name(spec.DigestOf(name))
 		}
 		known[keyPart(string(keyed))], topics = true, append(topics, topicsOf(keyed, name.Dir())...)
 	}
@@ -73,13 +73,13 @@ func (m *mirror) topics() (topics []topic) {
 		if len(parts) != 3 || parts[0] != "sdd" || known[parts[1]] || !m.isNews(key) || m.predatesArchive(key) {
 			continue
 		}
-		if name := openspec.Name(parts[1]); name.Valid() && string(name) == phases.OneLine(string(name)) && keyPart(parts[1]) == parts[1] {
+		if name := openspec.Name(parts[1]); name.Valid() && string(name) == approvals.OneLine(string(name)) && keyPart(parts[1]) == parts[1] {
 			known[parts[1]], topics = true, append(topics, topicsOf(name, name.Dir())...)
 		}
 	}
 	// A change that was active at the last sync may have been archived since.
 	var archived []openspec.Name
-	for key, entry := range m.ledger.Topics {
+	for key, entry := range m.saved.Topics {
 		if entry.Change == "" || known[keyPart(string(entry.Change))] || !strings.HasPrefix(key, "sdd/") {
 			continue
 		}
@@ -93,7 +93,7 @@ func (m *mirror) topics() (topics []topic) {
 			}
 		}
 	}
-	if m.whole {
+	if m.keepsCopies {
 		for _, domain := range m.Tree.Specs().Domains() {
 			topics = append(topics, topic{key: "specs/" + keyPart(string(domain)), dir: path.Dir(openspec.SpecFile(domain)), file: "spec.md"})
 		}

@@ -8,13 +8,12 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
-	"specwatch/phases"
 )
 
 // topicEntry is a topic as it was at its last sync.
 type topicEntry struct {
-	Local  phases.Digest `json:"local"`  // our text
-	Remote phases.Digest `json:"remote"` // the text of its rows
+	Local  spec.Digest `json:"local"`  // our text
+	Remote spec.Digest `json:"remote"` // the text of its rows
 	// Updated is the first row's time. An earlier one means that Engram has been put back.
 	Updated string `json:"updated"`
 	// Change is set while the topic is an active change's.
@@ -24,8 +23,8 @@ type topicEntry struct {
 // isNews reports whether someone else has saved the key since we last saw it.
 func (m *mirror) isNews(key string) bool {
 	text, ours := m.joined(key)
-	row, entry := m.remote[key], m.ledger.Topics[key]
-	return row.Key != "" && !ours && phases.DigestOf(text) != entry.Remote && row.Updated >= entry.Updated
+	row, entry := m.remote[key], m.saved.Topics[key]
+	return row.Key != "" && !ours && spec.DigestOf(text) != entry.Remote && row.Updated >= entry.Updated
 }
 
 // predatesArchive reports whether a row is left from an archived change.
@@ -41,12 +40,12 @@ func (m *mirror) syncTopics(ctx context.Context) error {
 		}
 		active[t.key] = t.change() != ""
 	}
-	for key, entry := range m.ledger.Topics {
+	for key, entry := range m.saved.Topics {
 		if entry.Change == "" || active[key] {
 			continue
 		}
 		entry.Change = ""
-		if m.ledger.Topics[key] = entry; m.remote[path.Dir(key)+"/"+stateKey].ours() {
+		if m.saved.Topics[key] = entry; m.remote[path.Dir(key)+"/"+stateKey].ours() {
 			if err := m.drop(ctx, path.Dir(key)+"/"+stateKey); err != nil {
 				return err
 			}
@@ -56,7 +55,7 @@ func (m *mirror) syncTopics(ctx context.Context) error {
 }
 
 func (m *mirror) syncTopic(ctx context.Context, t topic) (err error) {
-	row, entry, text := m.remote[t.key], m.ledger.Topics[t.key], t.read(m.Tree)
+	row, entry, text := m.remote[t.key], m.saved.Topics[t.key], t.read(m.Tree)
 	// An earlier change of this name may have left rows that the new one has nothing for yet.
 	if text == "" && !t.sealed && m.predatesArchive(t.key) {
 		if row.ours() && t.file != openspec.ArchiveReportFile {
@@ -66,29 +65,34 @@ func (m *mirror) syncTopic(ctx context.Context, t topic) (err error) {
 	}
 	if m.isNews(t.key) && !t.sealed {
 		theirs, _ := m.joined(t.key)
-		taken, err := m.take(t, text, theirs, text != "" && phases.DigestOf(text) != entry.Local)
+		editedHere := text != "" && spec.DigestOf(text) != entry.Local
+		taken := false
+		err := m.underLock(func() (err error) {
+			taken, err = m.take(t, text, theirs, editedHere)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		if entry.Local, entry.Remote, entry.Updated = "", phases.DigestOf(theirs), row.Updated; taken {
+		if entry.Local, entry.Remote, entry.Updated = "", spec.DigestOf(theirs), row.Updated; taken {
 			text = t.read(m.Tree)
-			entry.Local = phases.DigestOf(text)
+			entry.Local = spec.DigestOf(text)
 		}
-		m.ledger.Topics[t.key] = entry
+		m.saved.Topics[t.key] = entry
 	}
 	if text == "" {
 		return nil
 	}
-	if phases.DigestOf(text) != entry.Local || row.Key == "" || row.Updated < entry.Updated {
+	if spec.DigestOf(text) != entry.Local || row.Key == "" || row.Updated < entry.Updated {
 		if err = m.saveText(ctx, t.key, text); err == nil {
-			entry.Local = phases.DigestOf(text)
+			entry.Local = spec.DigestOf(text)
 		}
 		// Our own text, even damaged or half saved, must not come back as someone's news.
 		saved, _ := m.joined(t.key)
-		entry.Remote, entry.Updated = phases.DigestOf(saved), m.remote[t.key].Updated
+		entry.Remote, entry.Updated = spec.DigestOf(saved), m.remote[t.key].Updated
 	}
 	entry.Change = t.change()
-	m.ledger.Topics[t.key] = entry
+	m.saved.Topics[t.key] = entry
 	return err
 }
 
@@ -137,16 +141,16 @@ func (m *mirror) take(t topic, ours, theirs string, editedHere bool) (taken bool
 }
 
 // saveNotes writes the rows that are no files. One that another tool has written is left to that tool.
-func (m *mirror) saveNotes(ctx context.Context, notes Notes) error {
-	projectKey := "sdd-init/" + keyPart(m.Project)
+func (m *mirror) saveNotes(ctx context.Context, notes notes) error {
+	projectKey := "sdd-init/" + keyPart(m.client.project)
 	if row := m.remote[projectKey]; row.Key != "" && !row.ours() {
-		m.report.Context = row.Content
+		m.othersContext = row.Content
 	}
-	texts := map[string]string{projectKey: notes.Context, "skill-registry": notes.Registry}
+	texts := map[string]string{projectKey: notes.context, "skill-registry": notes.registry}
 	names, _ := m.Tree.Changes() // a folder that cannot be listed is reported by status
 	for _, name := range names {
-		if notes.State != nil {
-			texts[changeKey(name, stateKey)] = notes.State(name)
+		if notes.describe != nil {
+			texts[changeKey(name, stateKey)] = notes.describe(name)
 		}
 	}
 	for key, text := range texts {

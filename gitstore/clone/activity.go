@@ -1,22 +1,31 @@
 package clone
 
 import (
+	"context"
 	"fmt"
 	"hash/fnv"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
 // staleIndexLock is the age at which index.lock is taken for a dead git's.
 const staleIndexLock = time.Minute
 
-// IndexUpdate is what Busy says while a checkout or the like holds the index.
-const IndexUpdate = "index update"
+// Operation is something that git can be in the middle of.
+type Operation string
+
+// IndexUpdate is the operation while a checkout, a commit or the like holds the index.
+const IndexUpdate Operation = "index update"
 
 // operations lists the file that git keeps during each. A rebase comes first
 // because it leaves the marks of the others as it goes.
-var operations = []struct{ mark, name string }{
+var operations = []struct {
+	mark string
+	name Operation
+}{
 	{"rebase-merge", "rebase"},
 	{"rebase-apply/applying", "am"},
 	{"rebase-apply", "rebase"},
@@ -24,22 +33,47 @@ var operations = []struct{ mark, name string }{
 	{"CHERRY_PICK_HEAD", "cherry-pick"},
 	{"REVERT_HEAD", "revert"},
 	{"sequencer", "cherry-pick or revert"},
-	{"SQUASH_MSG", "squash merge"},
 }
 
-// Busy names the operation that git is in the middle of, or returns "". It
-// starts no process.
-func (c *Clone) Busy() string {
+// Busy names the operation that git is in the middle of, or returns "". A squash merge counts
+// only while it has a conflict, or something staged in dir. Only for that is a process started.
+func (c *Clone) Busy(ctx context.Context, dir string) Operation {
+	return c.busyWithin(ctx, path.Join(c.project, dir))
+}
+
+func (c *Clone) busyWithin(ctx context.Context, dirFromTop string) Operation {
 	for _, op := range operations {
 		if exists(filepath.Join(c.gitDir, op.mark)) {
 			return op.name
 		}
 	}
-	lock, err := os.Stat(filepath.Join(c.gitDir, "index.lock"))
-	if err == nil && time.Since(lock.ModTime()).Abs() < staleIndexLock {
+	if c.IsUpdatingIndex() {
 		return IndexUpdate
 	}
+	if c.isSquashing(ctx, dirFromTop) {
+		return "squash merge"
+	}
 	return ""
+}
+
+// IsUpdatingIndex reports whether a git process holds the index. It starts no process.
+func (c *Clone) IsUpdatingIndex() bool {
+	lock, err := os.Stat(filepath.Join(c.gitDir, "index.lock"))
+	return err == nil && time.Since(lock.ModTime()).Abs() < staleIndexLock
+}
+
+// isSquashing looks at the index too, since git keeps the message of a squash merge that has been undone.
+func (c *Clone) isSquashing(ctx context.Context, dirFromTop string) bool {
+	if !exists(filepath.Join(c.gitDir, "SQUASH_MSG")) {
+		return false
+	}
+	out, err := git(ctx, c.top, "diff-index", "--cached", "--name-status", "-z", "HEAD", "--").output()
+	for staged := range slices.Chunk(records(out), 2) {
+		if staged[0] == "U" || within(staged[len(staged)-1], dirFromTop) {
+			return true
+		}
+	}
+	return err != nil
 }
 
 // Stamp changes whenever git may have replaced files in the work tree or moved

@@ -53,7 +53,7 @@ func inEveryLayout(t *testing.T, test func(t *testing.T, root string)) {
 
 func dirty(t *testing.T, c *Clone, paths []string, except ...string) []string {
 	t.Helper()
-	found, err := c.Dirty(paths, except...)
+	found, err := c.Dirty(t.Context(), paths, except...)
 	check(t, err)
 	return slices.Sorted(maps.Keys(found))
 }
@@ -99,7 +99,10 @@ func TestBusy(t *testing.T) {
 	runGit(t, top, "switch", "main")
 	commitAll(t, top, "f", "ours")
 	c := Find(top)
-	for _, op := range []struct{ name, start, end string }{
+	for _, op := range []struct {
+		name       Operation
+		start, end string
+	}{
 		{"merge", "merge other", "merge --abort"},
 		{"squash merge", "merge --squash other", "reset --hard"},
 		{"rebase", "rebase other", "rebase --abort"},
@@ -109,15 +112,29 @@ func TestBusy(t *testing.T) {
 		{"revert", "revert other", "revert --abort"},
 	} {
 		start, end := strings.Fields(op.start), strings.Fields(op.end)
-		_ = git(top, start[0], start[1:]...).run() // it stops at the conflict
-		equal(t, c.Busy(), op.name)
+		_ = git(t.Context(), top, start[0], start[1:]...).run() // it stops at the conflict
+		equal(t, c.Busy(t.Context(), "."), op.name)
 		runGit(t, top, end[0], end[1:]...)
-		equal(t, c.Busy(), "")
+		equal(t, c.Busy(t.Context(), "."), "")
 	}
 	write(t, top, ".git/index.lock", "")
-	equal(t, c.Busy(), "index update")
+	equal(t, c.Busy(t.Context(), "."), "index update")
 	check(t, os.Chtimes(filepath.Join(top, ".git/index.lock"), time.Time{}, time.Now().Add(-time.Hour)))
-	equal(t, c.Busy(), "")
+	equal(t, c.Busy(t.Context(), "."), "")
+}
+
+func TestASquashMergeThatWasUndoneIsOver(t *testing.T) {
+	t.Parallel()
+	top := commitAll(t, newRepo(t), "specs/f", "base")
+	runGit(t, top, "switch", "-c", "other")
+	commitAll(t, top, "specs/f", "theirs")
+	runGit(t, top, "switch", "main")
+	runGit(t, top, "merge", "--squash", "other")
+	c := Find(top)
+	equal(t, c.Busy(t.Context(), "specs"), "squash merge")
+	equal(t, c.Busy(t.Context(), "docs"), "")
+	runGit(t, top, "restore", "--staged", "--worktree", ".")
+	equal(t, c.Busy(t.Context(), "specs"), "")
 }
 
 func TestStamp(t *testing.T) {
@@ -145,7 +162,7 @@ func TestDirtyAndCommitted(t *testing.T) {
 		write(t, root, "c/[a]*/same", "1", "c/[a]*/edited", "1\n", "c/[a]*/gone", "1", "c/[a]*/moved", "2", "c/new\nline", "", ".gitignore", "*.log\nhidden/\n")
 		c := Find(root)
 		equal(t, dirty(t, c, []string{"c/[a]*/same"}), []string{"c/[a]*/same"})
-		_, found, err := c.Committed("c/[a]*/same")
+		_, found, err := c.Committed(t.Context(), "c/[a]*/same")
 		check(t, err)
 		equal(t, found, false)
 
@@ -161,7 +178,7 @@ func TestDirtyAndCommitted(t *testing.T) {
 		equal(t, dirty(t, c, nil), nil)
 
 		for path, want := range map[string][]byte{"c/[a]*/edited": []byte("1\n"), "c/new\nline": {}, "c/ab/x": nil, "c": nil, "no\nsuch": nil} {
-			content, found, err := c.Committed(path)
+			content, found, err := c.Committed(t.Context(), path)
 			check(t, err)
 			equal(t, found, want != nil)
 			equal(t, content, want)
@@ -181,11 +198,11 @@ func TestHookEnvironmentDoesNotMislead(t *testing.T) {
 
 func TestWhoami(t *testing.T) {
 	top := newRepo(t)
-	equal(t, Whoami(top), ada)
+	equal(t, Whoami(t.Context(), top), ada)
 	write(t, top, ".git/work", "[user]\nemail = ada@work.example\n")
 	runGit(t, top, "config", "includeIf.onbranch:main.path", "work")
-	equal(t, Whoami(top), gitstore.Identity{Name: "Ada", Email: "ada@work.example"})
-	equal(t, Whoami(t.TempDir()), gitstore.Identity{Name: systemName()})
+	equal(t, Whoami(t.Context(), top), gitstore.Identity{Name: "Ada", Email: "ada@work.example"})
+	equal(t, Whoami(t.Context(), t.TempDir()), gitstore.Identity{Name: systemName()})
 	t.Setenv("PATH", "")
-	equal(t, Whoami(top), gitstore.Identity{Name: systemName()})
+	equal(t, Whoami(t.Context(), top), gitstore.Identity{Name: systemName()})
 }

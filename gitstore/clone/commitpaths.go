@@ -1,15 +1,14 @@
 package clone
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"specwatch/gitstore"
 )
@@ -19,38 +18,40 @@ var ErrBusy = errors.New("git is busy")
 
 // CommitPaths commits the files under paths, as they are in the work tree, on
 // the current branch, with the user's identity and hooks. Ignored files are left
-// out, and having nothing to commit is no error. Whatever else is staged stays
-// staged, whether or not the commit succeeds.
-func (c *Clone) CommitPaths(m gitstore.Message, paths []string) error {
-	if op := c.Busy(); op != "" {
+// out, as are new ones whose name isTemporary. Having nothing to commit is no error.
+// Whatever else is staged stays staged, whether or not the commit succeeds.
+func (c *Clone) CommitPaths(ctx context.Context, m gitstore.Message, paths []string, isTemporary func(name string) bool) error {
+	if op := c.busyWithin(ctx, "."); op != "" {
 		return fmt.Errorf("%w: %s in progress", ErrBusy, op)
 	}
-	if err := git(c.top, "symbolic-ref", "--quiet", "HEAD").run(); saidNo(err) {
+	if err := git(ctx, c.top, "symbolic-ref", "--quiet", "HEAD").run(); saidNo(err) {
 		return errors.New("HEAD is detached: switch to a branch to commit on it")
 	} else if err != nil {
 		return err
 	}
-	files, err := c.status(paths, nil, "--ignored=no")
+	files, err := c.status(ctx, paths, nil, "--ignored=no")
 	if err != nil {
 		return err
 	}
+	files = slices.DeleteFunc(files, func(f fileStatus) bool { return f.code == "??" && isTemporary(path.Base(f.path)) })
 	p, err := planCommit(files)
 	if err != nil || len(p.commit) == 0 {
 		return err
 	}
 	if len(p.announce) == 0 {
-		return c.commitOnly(m, p.commit)
+		return c.commitOnly(ctx, m, p.commit)
 	}
 
-	add := git(c.top, "add", "--intent-to-add")
+	add := git(ctx, c.top, "add", "--intent-to-add")
 	if exists(filepath.Join(c.gitDir, "info", "sparse-checkout")) {
 		add.Args = append(add.Args, "--sparse") // not always, as git before 2.34 lacks it
 	}
 	if err := add.on(p.announce).run(); err != nil {
 		return err
 	}
-	if err := c.commitOnly(m, p.commit); err != nil {
-		return errors.Join(err, git(c.top, "reset", "--quiet").on(slices.Concat(p.announce, p.deleted)).run())
+	if err := c.commitOnly(ctx, m, p.commit); err != nil {
+		reset := git(context.WithoutCancel(ctx), c.top, "reset", "--quiet")
+		return errors.Join(err, reset.on(slices.Concat(p.announce, p.deleted)).run())
 	}
 	return nil
 }
@@ -95,10 +96,10 @@ func planCommit(files []fileStatus) (commitPlan, error) {
 	return p, nil
 }
 
-func (c *Clone) commitOnly(m gitstore.Message, files []string) error {
+func (c *Clone) commitOnly(ctx context.Context, m gitstore.Message, files []string) error {
 	// Files that differ from the index may still equal HEAD, and the real commit
 	// fails in the same way for that as for a hook's refusal.
-	if err := git(c.top, "commit", "--only", "--dry-run", "--short", "--untracked-files=no").on(files).run(); saidNo(err) {
+	if err := git(ctx, c.top, "commit", "--only", "--dry-run", "--short", "--untracked-files=no").on(files).run(); saidNo(err) {
 		return nil
 	} else if err != nil {
 		return err
@@ -112,11 +113,13 @@ func (c *Clone) commitOnly(m gitstore.Message, files []string) error {
 	if err := errors.Join(err, message.Close()); err != nil {
 		return err
 	}
-	commit := git(c.top, "commit", "--only", "--quiet", "--cleanup=whitespace", "--file", message.Name()).on(files)
-	// A hook may leave a process behind that keeps git's output open.
-	commit.WaitDelay = time.Second
-	if err := commit.run(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
-	}
-	return nil
+	commit := git(ctx, c.top, "commit", "--only", "--quiet", "--cleanup=whitespace", "--file", message.Name()).on(files)
+	commit.Env = append(commit.Env, committingVariable+"=1")
+	return commit.run()
 }
+
+// committingVariable is set for the hooks of a commit that CommitPaths makes.
+const committingVariable = "SPECWATCH_COMMITTING"
+
+// IsInsideCommit reports whether this process was started by a hook of such a commit.
+func IsInsideCommit() bool { return os.Getenv(committingVariable) != "" }

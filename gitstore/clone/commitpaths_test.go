@@ -31,7 +31,7 @@ func TestCommitPathsTakesOnlyItsPaths(t *testing.T) {
 	inEveryLayout(t, func(t *testing.T, root string) {
 		c := midWork(t, root)
 		for range 2 {
-			check(t, c.CommitPaths(approval, []string{"c/[x]", "absent"}))
+			check(t, c.CommitPaths(t.Context(), approval, []string{"c/[x]", "absent"}, isScratch))
 			equal(t, runGit(t, root, "log", "-1", "--format=%B"), strings.TrimSpace(approval.String()))
 			equal(t, records([]byte(runGit(t, root, "diff", "-z", "--relative", "--name-only", "--no-renames", "HEAD^", "HEAD"))), []string{
 				"c/[x]/edited", "c/[x]/gone", "c/[x]/né w", "c/[x]/to file", "c/[x]/to file/a", "c/[x]/to folder", "c/[x]/to folder/a",
@@ -51,12 +51,12 @@ func TestFailedCommitLeavesTheIndex(t *testing.T) {
 		before := state()
 		write(t, c.CommonDir(), "hooks/pre-commit", "#!/bin/sh\necho not today\nexit 1\n")
 		check(t, os.Chmod(filepath.Join(c.CommonDir(), "hooks/pre-commit"), 0o777))
-		equal(t, strings.Contains(fmt.Sprint(c.CommitPaths(approval, []string{"c"})), "not today"), true)
+		equal(t, strings.Contains(fmt.Sprint(c.CommitPaths(t.Context(), approval, []string{"c"}, isScratch)), "not today"), true)
 		equal(t, state(), before)
 
 		check(t, os.Remove(filepath.Join(c.CommonDir(), "hooks/pre-commit")))
 		runGit(t, root, "config", "user.name", "")
-		equal(t, c.CommitPaths(approval, []string{"c"}) != nil, true)
+		equal(t, c.CommitPaths(t.Context(), approval, []string{"c"}, isScratch) != nil, true)
 		equal(t, state(), before)
 	})
 }
@@ -66,10 +66,10 @@ func TestCommitPathsOnUnbornBranch(t *testing.T) {
 	write(t, top, "c/x", "", "code", "")
 	runGit(t, top, "add", "code")
 	runGit(t, top, "config", "user.name", "")
-	equal(t, Find(top).CommitPaths(approval, []string{"c"}) != nil, true)
+	equal(t, Find(top).CommitPaths(t.Context(), approval, []string{"c"}, isScratch) != nil, true)
 	equal(t, runGit(t, top, "status", "--porcelain"), "A  code\n?? c/")
 	runGit(t, top, "config", "user.name", ada.Name)
-	check(t, Find(top).CommitPaths(approval, []string{"c"}))
+	check(t, Find(top).CommitPaths(t.Context(), approval, []string{"c"}, isScratch))
 	equal(t, runGit(t, top, "status", "--porcelain"), "A  code")
 }
 
@@ -77,7 +77,7 @@ func TestCommitPathsOutsideTheSparseCone(t *testing.T) {
 	top := commitAll(t, newRepo(t), "in/x", "", "out/unseen", "")
 	runGit(t, top, "sparse-checkout", "set", "in")
 	write(t, top, "out/new", "new")
-	check(t, Find(top).CommitPaths(approval, []string{"out"}))
+	check(t, Find(top).CommitPaths(t.Context(), approval, []string{"out"}, isScratch))
 	equal(t, runGit(t, top, "ls-tree", "-r", "--name-only", "HEAD"), "in/x\nout/new\nout/unseen")
 }
 
@@ -87,7 +87,7 @@ func TestCommitPathsWithNothingToDo(t *testing.T) {
 	runGit(t, top, "add", "f")
 	write(t, top, "f", "1", "other", "")
 	for _, paths := range [][]string{nil, {"absent"}, {"f"}} {
-		check(t, Find(top).CommitPaths(approval, paths))
+		check(t, Find(top).CommitPaths(t.Context(), approval, paths, isScratch))
 	}
 	equal(t, runGit(t, top, "rev-list", "--count", "HEAD"), "1")
 }
@@ -96,17 +96,28 @@ func TestCommitPathsRefuses(t *testing.T) {
 	top := commitAll(t, newRepo(t), "f", "1")
 	c := Find(top)
 	write(t, top, "f", "2")
-	equal(t, c.CommitPaths(approval, []string{"../f"}) != nil, true)
-	equal(t, c.CommitPaths(approval, []string{""}) != nil, true)
+	equal(t, c.CommitPaths(t.Context(), approval, []string{"../f"}, isScratch) != nil, true)
+	equal(t, c.CommitPaths(t.Context(), approval, []string{""}, isScratch) != nil, true)
 
 	runGit(t, top, "stash")
 	commitAll(t, top, "f", "3")
-	_ = git(top, "stash", "pop").run() // it stops at the conflict
-	equal(t, errors.Is(c.CommitPaths(approval, []string{"f"}), ErrBusy), true)
+	_ = git(t.Context(), top, "stash", "pop").run() // it stops at the conflict
+	equal(t, errors.Is(c.CommitPaths(t.Context(), approval, []string{"f"}, isScratch), ErrBusy), true)
 	runGit(t, top, "reset", "--hard")
-	_ = git(top, "merge", "stash").run()
-	equal(t, errors.Is(c.CommitPaths(approval, []string{"other"}), ErrBusy), true)
+	_ = git(t.Context(), top, "merge", "stash").run()
+	equal(t, errors.Is(c.CommitPaths(t.Context(), approval, []string{"other"}, isScratch), ErrBusy), true)
 
 	runGit(t, top, "checkout", "--force", "--detach")
-	equal(t, strings.Contains(fmt.Sprint(c.CommitPaths(approval, []string{"f"})), "detached"), true)
+	equal(t, strings.Contains(fmt.Sprint(c.CommitPaths(t.Context(), approval, []string{"f"}, isScratch)), "detached"), true)
+}
+
+func isScratch(name string) bool { return name == "scratch" }
+
+func TestCommitPathsLeavesOutTemporaryFiles(t *testing.T) {
+	t.Parallel()
+	top := commitAll(t, newRepo(t), "f", "base")
+	write(t, top, "c/scratch", "half written")
+	write(t, top, "c/kept", "whole")
+	check(t, Find(top).CommitPaths(t.Context(), approval, []string{"c"}, isScratch))
+	equal(t, runGit(t, top, "ls-files", "c"), "c/kept")
 }

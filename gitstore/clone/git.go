@@ -2,11 +2,14 @@ package clone
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 )
 
 // misleading are the variables by which the git that started us, through a hook
@@ -25,10 +28,14 @@ type command struct {
 	verb string
 }
 
-func git(dir, verb string, args ...string) command {
+// git prepares a command, which is asked to end when ctx does.
+func git(ctx context.Context, dir, verb string, args ...string) command {
 	// The file system monitor is off because it would start a daemon and write files.
-	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=", verb}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=", verb}, args...)...)
 	cmd.Dir = dir
+	// On SIGTERM git removes its lock files. Where there is no such signal, it is killed after the delay.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(misleading, strings.ToUpper(name))
@@ -48,7 +55,8 @@ func (c command) output() ([]byte, error) {
 	var stderr bytes.Buffer
 	c.Stderr = &stderr
 	out, err := c.Output()
-	if err == nil {
+	// A hook may leave a process behind that keeps git's output open.
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return out, nil
 	}
 	if said := bytes.TrimSpace(stderr.Bytes()); len(said) > 0 {

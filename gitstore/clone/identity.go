@@ -2,6 +2,7 @@ package clone
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/user"
 	"strings"
@@ -11,9 +12,9 @@ import (
 
 // Whoami is who the user's git would name as the author in that folder. With no
 // git or no name set, the name is the system's; the email may be empty.
-func Whoami(root string) gitstore.Identity {
+func Whoami(ctx context.Context, root string) gitstore.Identity {
 	// Unlike git var, this gives half an identity too, and never asks DNS for the rest.
-	out, _ := git(root, "config", "--null", "--get-regexp", `^(user|author)\.(name|email)$`).output()
+	out, _ := git(ctx, root, "config", "--null", "--get-regexp", `^(user|author)\.(name|email)$`).output()
 	set := map[string]string{}
 	for _, record := range records(out) {
 		key, value, _ := strings.Cut(record, "\n")

@@ -2,23 +2,28 @@ package clone
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// Ignored says which of some paths the clone's ignore rules cover. They need not exist, and a tracked file never counts.
-func (c *Clone) Ignored(paths []string) (map[string]bool, error) {
-	check := git(filepath.Join(c.top, c.project), "check-ignore", "-z", "--stdin")
+// Ignored says which of some paths the clone's ignore rules cover, and gives for each the file that
+// has the rule, from the project's root. The paths need not exist, and a tracked file never counts.
+func (c *Clone) Ignored(ctx context.Context, paths []string) (map[string]string, error) {
+	check := git(ctx, filepath.Join(c.top, c.project), "check-ignore", "-z", "--verbose", "--stdin")
 	// The prefix keeps a name that opens with a colon from being read as a pattern.
 	check.Stdin = strings.NewReader("./" + strings.Join(paths, "\x00./"))
 	out, err := check.output()
 	if saidNo(err) {
 		return nil, nil
 	}
-	ignored := map[string]bool{}
-	for _, record := range records(out) {
-		ignored[strings.TrimPrefix(record, "./")] = true
+	ignored := map[string]string{}
+	for match := records(out); len(match) >= 4; match = match[4:] {
+		source, pattern, path := match[0], match[2], match[3]
+		if !strings.HasPrefix(pattern, "!") {
+			ignored[strings.TrimPrefix(path, "./")] = strings.TrimPrefix(source, c.project+"/")
+		}
 	}
 	return ignored, err
 }
@@ -26,14 +31,14 @@ func (c *Clone) Ignored(paths []string) (map[string]bool, error) {
 // Hidden lists what git tracks below dir but has not put in the work tree: the files that a
 // sparse checkout leaves out, and submodules that are empty. Most clones can have neither,
 // and for those it starts no process.
-func (c *Clone) Hidden(dir string) ([]string, error) {
+func (c *Clone) Hidden(ctx context.Context, dir string) ([]string, error) {
 	top, _, _ := strings.Cut(dir, "/")
 	submodules, _ := os.ReadFile(filepath.Join(c.top, ".gitmodules")) // most have none
 	if !exists(filepath.Join(c.gitDir, "info", "sparse-checkout")) && !bytes.Contains(submodules, []byte(top)) {
 		return nil, nil
 	}
 	root := filepath.Join(c.top, c.project)
-	out, err := git(root, "ls-files", append([]string{"-z", "-t", "--stage", "--"}, pathspecs("literal", []string{dir})...)...).output()
+	out, err := git(ctx, root, "ls-files", append([]string{"-z", "-t", "--stage", "--"}, pathspecs("literal", []string{dir})...)...).output()
 	var hidden []string
 	for _, record := range records(out) {
 		stage, path, _ := strings.Cut(record, "\t")

@@ -52,7 +52,7 @@ func equal[T result](t testing.TB, got, want T) {
 
 func runGit(t testing.TB, dir, verb string, args ...string) string {
 	t.Helper()
-	out, err := git(dir, verb, args...).output()
+	out, err := git(t.Context(), dir, verb, args...).output()
 	check(t, err)
 	return strings.TrimRight(string(out), "\n")
 }

@@ -2,6 +2,7 @@ package clone
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -70,12 +71,12 @@ func (c *Clone) Unsettled() time.Duration {
 }
 
 // Authors maps each line of a committed file to who last changed it.
-func (c *Clone) Authors(path string) (map[string]string, error) {
+func (c *Clone) Authors(ctx context.Context, path string) (map[string]string, error) {
 	full, err := c.fromTop(path)
 	if err != nil {
 		return nil, err
 	}
-	out, err := git(c.top, "blame", "--line-porcelain", "--no-textconv", "HEAD", "--", full[0]).output()
+	out, err := git(ctx, c.top, "blame", "--line-porcelain", "--no-textconv", "HEAD", "--", full[0]).output()
 	authors, author := map[string]string{}, ""
 	for line := range strings.Lines(string(out)) {
 		if name, ok := strings.CutPrefix(line, "author "); ok {

@@ -3,6 +3,7 @@ package clone
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 type Version struct{ Revision, Path string }
 
 // Versions reads files with one process. Those that are not there are left out.
-func (c *Clone) Versions(wanted []Version) (map[Version][]byte, error) {
+func (c *Clone) Versions(ctx context.Context, wanted []Version) (map[Version][]byte, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
@@ -26,7 +27,7 @@ func (c *Clone) Versions(wanted []Version) (map[Version][]byte, error) {
 		name := v.Revision + ":" + full[0]
 		if strings.ContainsAny(name, "\r\n") {
 			// The batch is read by lines, so such a file is asked for by its hash.
-			id, err := git(c.top, "rev-parse", "--quiet", "--verify", name).output()
+			id, err := git(ctx, c.top, "rev-parse", "--quiet", "--verify", name).output()
 			if err != nil && !saidNo(err) {
 				return nil, err
 			}
@@ -35,7 +36,7 @@ func (c *Clone) Versions(wanted []Version) (map[Version][]byte, error) {
 		names.WriteString(name + "\n")
 	}
 	// Only in a batch does git tell a missing file from a failure.
-	batch := git(c.top, "cat-file", "--buffer", "--batch=%(objectsize) %(objecttype)")
+	batch := git(ctx, c.top, "cat-file", "--buffer", "--batch=%(objectsize) %(objecttype)")
 	batch.Stdin = strings.NewReader(names.String())
 	out, err := batch.output()
 	found := map[Version][]byte{}
@@ -59,12 +60,12 @@ func (c *Clone) Versions(wanted []Version) (map[Version][]byte, error) {
 
 // Introduced gives the commit that added each of some committed files, which
 // lie in dir but not in except. It reads the log only as far back as it must.
-func (c *Clone) Introduced(files []string, dir, except string) (map[string]string, error) {
+func (c *Clone) Introduced(ctx context.Context, files []string, dir, except string) (map[string]string, error) {
 	limits, err := c.fromTop(dir, except)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	log := git(c.top, "log", slices.Concat([]string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"},
+	log := git(ctx, c.top, "log", slices.Concat([]string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"},
 		pathspecs("literal", limits[:1]), pathspecs("literal,exclude", limits[1:]))...)
 	log.Env = append(log.Env, "GIT_FLUSH=1")
 	out, err := log.StdoutPipe()
@@ -97,17 +98,17 @@ func (c *Clone) Introduced(files []string, dir, except string) (map[string]strin
 
 // FromElsewhere says which files of dir are just as some other branch has had
 // them, as after git checkout BRANCH -- DIR or git cherry-pick -n.
-func (c *Clone) FromElsewhere(dir string, files []string) (map[string]bool, error) {
+func (c *Clone) FromElsewhere(ctx context.Context, dir string, files []string) (map[string]bool, error) {
 	full, err := c.fromTop(append([]string{dir}, files...)...)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	raw, err := git(c.top, "log", append([]string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames", "--branches", "--remotes", "--tags", "--not", "HEAD", "--"},
+	raw, err := git(ctx, c.top, "log", append([]string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames", "--branches", "--remotes", "--tags", "--not", "HEAD", "--"},
 		pathspecs("literal", full[:1])...)...).output()
 	if err != nil || len(bytes.TrimSpace(raw)) == 0 {
 		return nil, err
 	}
-	ids, err := git(c.top, "hash-object", append([]string{"--"}, full[1:]...)...).output()
+	ids, err := git(ctx, c.top, "hash-object", append([]string{"--"}, full[1:]...)...).output()
 	found := map[string]bool{}
 	for i, id := range strings.Fields(string(ids)) {
 		found[files[i]] = bytes.Contains(raw, []byte(id+" A")) || bytes.Contains(raw, []byte(id+" M"))

@@ -1,6 +1,7 @@
 package clone
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ type fileStatus struct{ code, path string }
 // Dirty lists each file under paths that differs from HEAD: modified, staged,
 // deleted, untracked or ignored. The folders in except are left out. All paths
 // are literal and relative to the project root. It writes nothing.
-func (c *Clone) Dirty(paths []string, except ...string) (map[string]bool, error) {
-	files, err := c.status(paths, except, "--ignored=traditional")
+func (c *Clone) Dirty(ctx context.Context, paths []string, except ...string) (map[string]bool, error) {
+	files, err := c.status(ctx, paths, except, "--ignored=traditional")
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +27,7 @@ func (c *Clone) Dirty(paths []string, except ...string) (map[string]bool, error)
 	return dirty, nil
 }
 
-func (c *Clone) status(paths, except []string, ignored string) ([]fileStatus, error) {
+func (c *Clone) status(ctx context.Context, paths, except []string, ignored string) ([]fileStatus, error) {
 	// Without a path, git would report on the whole work tree.
 	paths, err := c.fromTop(paths...)
 	if err != nil || len(paths) == 0 {
@@ -36,7 +37,7 @@ func (c *Clone) status(paths, except []string, ignored string) ([]fileStatus, er
 		return nil, err
 	}
 	options := []string{"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", ignored, "--"}
-	out, err := git(c.top, "status", slices.Concat(options, pathspecs("literal", paths), pathspecs("literal,exclude", except))...).output()
+	out, err := git(ctx, c.top, "status", slices.Concat(options, pathspecs("literal", paths), pathspecs("literal,exclude", except))...).output()
 	var files []fileStatus
 	for _, record := range records(out) {
 		if len(record) > len("XY ") {
@@ -47,15 +48,15 @@ func (c *Clone) status(paths, except []string, ignored string) ([]fileStatus, er
 }
 
 // Committed returns a file as HEAD has it, or false if HEAD has no such file.
-func (c *Clone) Committed(path string) ([]byte, bool, error) {
+func (c *Clone) Committed(ctx context.Context, path string) ([]byte, bool, error) {
 	revision := Version{"HEAD", path}
-	found, err := c.Versions([]Version{revision})
+	found, err := c.Versions(ctx, []Version{revision})
 	content, ok := found[revision]
 	return content, ok, err
 }
 
 // Unignored lists the project's files that git tracks or would offer to.
-func (c *Clone) Unignored() ([]string, error) {
-	out, err := git(filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
+func (c *Clone) Unignored(ctx context.Context) ([]string, error) {
+	out, err := git(ctx, filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
 	return records(out), err
 }

@@ -79,6 +79,7 @@ const (
 	Unverified      Code = "unverified"
 	RunFailed       Code = "run_failed"
 	CommandFailed   Code = "command_failed"
+	Internal        Code = "internal_error"
 	HookFailed      Code = "hook_failed"
 	SkillResolution Code = "skill_resolution"
 	NothingReady    Code = "nothing_ready"

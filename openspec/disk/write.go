@@ -94,12 +94,15 @@ func (d Disk) staged(name string, data []byte, place func(temporary string) erro
 
 const temporaryPrefix = ".specwatch-"
 
+// IsTemporary reports whether a file, by its name, is one that a write is under way in.
+func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
+
 // Sweep removes the temporary files that a killed process left in a folder.
 // The caller holds the project's lock, so none of them is in use.
 func (d Disk) Sweep(dir string) {
 	entries, _ := d.List(dir) // a folder that cannot be read is reported when it is loaded
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), temporaryPrefix) {
+		if IsTemporary(e.Name()) {
 			_ = d.Delete(path.Join(dir, e.Name()))
 		}
 	}

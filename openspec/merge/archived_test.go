@@ -150,11 +150,11 @@ func TestARequirementThatHasBeenMovedIsNotUndone(t *testing.T) {
 func TestUndoingAnArchiveLeavesNearbyText(t *testing.T) {
 	noted := lines(head + holdTime + "||Note: law.||" + doorCode)
 	removedIt, _ := archive(t, noted, removed+"- Hold time")
-	got, problems := merge.Carry(specs{"locker": removedIt + lines("|"+light)}.Main("locker"), removedIt, noted)
+	got, problems := merge.Transfer(specs{"locker": removedIt + lines("|"+light)}.Main("locker"), removedIt, noted)
 	if strings.Count(got, "Note: law.") != 1 || !strings.Contains(got, "Hold time") || problems != nil {
 		t.Errorf("%v:\n%s", problems, got)
 	}
-	got, problems = merge.Carry(specs{"locker": lines(base + "||" + light + "||By hand.")}.Main("locker"), lines(base+"||"+light), lines(base))
+	got, problems = merge.Transfer(specs{"locker": lines(base + "||" + light + "||By hand.")}.Main("locker"), lines(base+"||"+light), lines(base))
 	if got != lines(base+"||By hand.") || problems != nil {
 		t.Errorf("%v:\n%s", problems, got)
 	}

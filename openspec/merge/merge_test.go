@@ -245,12 +245,12 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 func TestCarryKeepsLaterEdits(t *testing.T) {
 	to := lines(with(base, "3 days", "7 days", "Door code", "Pickup code") + "||" + light)
 	edited := specs{"locker": lines(with(base, "goes back", "returns") + "||" + with(light, "Light", "Mine"))}
-	got, problems := merge.Carry(edited.Main("locker"), lines(base), to)
+	got, problems := merge.Transfer(edited.Main("locker"), lines(base), to)
 	if want := lines(with(base, "3 days", "7 days", "Door code", "Pickup code", "goes back", "returns") + "||" + with(light, "Light", "Mine") + "||" + light); got != want || problems != nil {
 		t.Errorf("got %v:\n%s", problems, got)
 	}
 	edited = specs{"locker": lines(with(base, "3 days", "5 days"))}
-	if got, problems = merge.Carry(edited.Main("locker"), lines(base), to); !strings.Contains(got, "5 days") || len(problems) != 1 {
+	if got, problems = merge.Transfer(edited.Main("locker"), lines(base), to); !strings.Contains(got, "5 days") || len(problems) != 1 {
 		t.Errorf("got %v:\n%s", problems, got)
 	}
 }

@@ -58,10 +58,10 @@ func Clash(first Result, second Input) diag.Problems {
 	return slices.DeleteFunc(problems, func(p diag.Problem) bool { return slices.Contains(known, p) })
 }
 
-// Carry makes the change from one text of a spec to another in a third text,
+// Transfer makes the change from one text of a spec to another in a third text,
 // which has been edited since. "" stands for no file. Where the edits overlap
 // the third text wins, and the problems say where.
-func Carry(main Main, from, to string) (string, diag.Problems) {
+func Transfer(main Main, from, to string) (string, diag.Problems) {
 	current := ""
 	if main.Document != nil {
 		current = main.Document.Text

@@ -90,13 +90,16 @@ func (q Question) Accept(words Choice) Choice {
 
 // Problem is the question as a finding. It is a warning, except that a
 // requirement which cannot be found makes the delta invalid.
-func (q Question) Problem() diag.Problem {
+func (q Question) Problem() diag.Problem { return q.ProblemFor("archive") }
+
+// ProblemFor is Problem, with another command named as the one that takes the answer.
+func (q Question) ProblemFor(command string) diag.Problem {
 	words := make([]string, len(q.Choices))
 	for i, c := range q.Choices {
 		words[i] = string(c)
 	}
 	p := diag.Warning(q.Kind.Code(), q.Line, q.Text,
-		fmt.Sprintf("Tick an answer in approvals.md, or archive with --answer %s=%s.", q.Kind, strings.Join(words, "|"))).In(q.File)
+		fmt.Sprintf("Tick an answer in approvals.md, or %s with --answer %s=%s.", command, q.Kind, strings.Join(words, "|"))).In(q.File)
 	if q.Kind == Unmatched {
 		p.Level = diag.ErrorLevel
 	}

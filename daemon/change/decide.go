@@ -1,0 +1,133 @@
+package change
+
+import (
+	"context"
+	"slices"
+
+	"specwatch/openspec"
+	"specwatch/phases"
+)
+
+// lookBack is how much of the archive is read for what a delta with no recorded base was written against.
+type lookBack int
+
+const (
+	// recentArchives is enough for what is only shown.
+	recentArchives lookBack = iota
+	// allArchives is for what is saved, and for the preview of it.
+	allArchives
+)
+
+// Decide fills in where a change stands.
+func (r *Reader) Decide(ctx context.Context, v *View) *View {
+	r.decide(ctx, v, phases.News{}, recentArchives)
+	return v
+}
+
+// DecideAsIf fills in what a request would lead to, exactly as a step would decide.
+func (r *Reader) DecideAsIf(ctx context.Context, v *View, request phases.Request) *View {
+	v.State.Live = true
+	r.decide(ctx, v, phases.News{Request: request}, allArchives)
+	return v
+}
+
+// DecideAll reads and decides on many changes side by side, with one round of questions to git.
+func (r *Reader) DecideAll(ctx context.Context, names []openspec.Name, read func(openspec.Name) *View) []*View {
+	return r.decideAll(ctx, names, read, recentArchives)
+}
+
+// Neighbours are the other changes with a delta for one of this change's specs, decided on.
+func (r *Reader) Neighbours(ctx context.Context, v *View) []*View {
+	return r.neighbours(ctx, v, recentArchives)
+}
+
+// decideStep is the decision that a step saves.
+func (r *Reader) decideStep(ctx context.Context, v *View, news phases.News) {
+	news.Actor = r.engine.identity(ctx).Name
+	r.decide(ctx, v, news, allArchives)
+}
+
+func (r *Reader) decide(ctx context.Context, v *View, news phases.News, depth lookBack) {
+	r.decideOnKnownBase(ctx, v, news)
+	if len(r.recoverBases(ctx, []*View{v}, depth)) > 0 {
+		r.decideOnKnownBase(ctx, v, news)
+	}
+}
+
+// decideAll leaves out the names for which read gives nil.
+func (r *Reader) decideAll(ctx context.Context, names []openspec.Name, read func(openspec.Name) *View, depth lookBack) []*View {
+	decide := func(v *View) *View {
+		if v != nil {
+			r.decideOnKnownBase(ctx, v, phases.News{})
+		}
+		return v
+	}
+	views := openspec.Each(names, func(name openspec.Name) *View { return decide(read(name)) })
+	views = slices.DeleteFunc(views, func(v *View) bool { return v == nil })
+	openspec.Each(r.recoverBases(ctx, views, depth), decide)
+	return views
+}
+
+func (r *Reader) neighbours(ctx context.Context, v *View, depth lookBack) []*View {
+	if len(v.Decision.Merge.Domains) == 0 {
+		return nil
+	}
+	names, _ := r.Tree.Changes() // the folder has just been read
+	domains := openspec.AmongDomains(v.Decision.Merge.Domains...)
+	readIfNeighbour := func(name openspec.Name) *View {
+		if name == v.Change.Name || len(r.Tree.Deltas(name.Dir(), domains)) == 0 {
+			return nil
+		}
+		return r.Load(name)
+	}
+	return r.decideAll(ctx, names, readIfNeighbour, depth)
+}
+
+// decideOnKnownBase gathers the snapshot that package phases decides from.
+func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.News) {
+	policy := r.Policy()
+	gates, gateProblems := policy.Gates(v.Graph)
+	snapshot := phases.Snapshot{
+		Change:    v.Change,
+		Graph:     v.Graph,
+		Gates:     gates,
+		Specs:     r.Specs,
+		Local:     v.State.Local,
+		Problems:  slices.Concat(v.ProjectProblems, gateProblems),
+		Commands:  policy.CommandsDigest(),
+		Untrusted: policy.CommandsAwaitTrust(),
+		Agents:    r.phasesWithAgent(v.Graph),
+		Edited:    v.edits.exist,
+	}
+	if v.Approvals.HasTypedTick() {
+		snapshot.CommittedTicks = r.committedTicks(ctx, v)
+	}
+	if phase, isDead := r.findDeadRun(v); isDead && news.Ended == nil {
+		news.Ended = &phases.Ending{Phase: phase, Interrupted: true}
+		v.deadRun = v.State.Runs[phase].Active.ID
+	}
+	v.Decision = phases.Decide(snapshot, news)
+}
+
+func (r *Reader) phasesWithAgent(graph phases.Graph) (ids []phases.ID) {
+	for _, node := range graph.Nodes {
+		if r.areAgentsUnknown() || r.Agents().For(node.ID).Exists() {
+			ids = append(ids, node.ID)
+		}
+	}
+	return ids
+}
+
+// areAgentsUnknown is true while a daemon's user has a faulty config. Every phase then waits
+// for an agent and none is started, so that a typing mistake skips no verification.
+func (r *Reader) areAgentsUnknown() bool { return r.isWatched() && r.Settings().Problems != nil }
+
+// findDeadRun finds a run whose owner has died, and so has let go of its lock.
+func (r *Reader) findDeadRun(v *View) (phases.ID, bool) {
+	for phase, run := range v.State.Runs {
+		if run.Active != nil && !r.RunLock(v.Change.Name, phase).IsHeld() {
+			return phase, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,180 @@
+package change
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"specwatch/daemon/state"
+	"specwatch/gitstore/clone"
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
+	"specwatch/phases/approvals"
+)
+
+// gitPosition is where git stands, as far as that can be told without starting it.
+type gitPosition struct {
+	mark  clone.Mark
+	stamp string
+}
+
+// gitAnswers is what git says of a change's files, by their path from the project's root.
+type gitAnswers struct {
+	uncommitted     map[string]bool
+	fromOtherBranch map[string]bool
+}
+
+// gitQuestion asks git about a change, given those of its files that exist and have been edited.
+type gitQuestion func(ctx context.Context, name openspec.Name, edited []string) (gitAnswers, error)
+
+// Observe reads a change with its local state, and works out who has edited it since the last step.
+func (r *Reader) Observe(ctx context.Context, name openspec.Name) *View {
+	return r.observe(ctx, name, r.askGit)
+}
+
+// Observer gives an Observe for going through all changes. It asks git once.
+func (r *Reader) Observer(ctx context.Context) func(openspec.Name) *View {
+	uncommitted := sync.OnceValues(func() (map[string]bool, error) {
+		return r.Clone.Dirty(ctx, []string{openspec.ChangesDir}, openspec.ArchiveDir)
+	})
+	ask := func(context.Context, openspec.Name, []string) (gitAnswers, error) {
+		files, err := uncommitted()
+		return gitAnswers{uncommitted: files}, err
+	}
+	return func(name openspec.Name) *View { return r.observe(ctx, name, ask) }
+}
+
+// observeForStep is observe for a view that will be saved.
+func (r *Reader) observeForStep(ctx context.Context, name openspec.Name, ask gitQuestion) *View {
+	var before gitPosition
+	if r.Clone != nil {
+		before = gitPosition{r.Clone.Mark(), r.Clone.Stamp()}
+	}
+	v := r.observe(ctx, name, ask)
+	v.gitBefore = before
+	return v
+}
+
+func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestion) *View {
+	// The state is read before the files and written after them, so an unchanged state vouches for the whole reading.
+	saved, err := state.LoadChange(r.State, name)
+	v := r.Load(name)
+	v.State = saved
+	if err != nil {
+		v.ProjectProblems = append(v.ProjectProblems, disk.Unreadable(state.ChangeFile(name), err))
+	}
+	for _, run := range saved.Runs {
+		if run.Active != nil {
+			v.edits.agent = max(v.edits.agent, run.Active.Worker)
+		}
+	}
+	now := state.FingerprintOf(v.Change)
+	edited := saved.Seen.Differences(now)
+	v.edits.exist, v.edits.author = len(edited) > 0, nobodyNew
+	switch {
+	case r.Clone == nil:
+		v.State.Live = saved.Live || v.edits.exist || !saved.Parked
+	case !v.edits.exist:
+	case saved.Live && saved.GitStamp == r.Clone.Stamp():
+		v.edits.author = local // git has done nothing since the last look
+	default:
+		r.attributeWithGit(ctx, v, edited, now, ask)
+	}
+	return v
+}
+
+// attributeWithGit gathers the evidence on who has edited some files, and updates the view's state to suit.
+func (r *Reader) attributeWithGit(ctx context.Context, v *View, edited []string, now state.Fingerprint, ask gitQuestion) {
+	name := v.Change.Name
+	var existing []string
+	for _, file := range edited {
+		if _, exists := v.Change.Files[file]; exists {
+			existing = append(existing, name.Path(file))
+		}
+	}
+	answers, err := ask(ctx, name, existing)
+	if err != nil {
+		message := "git cannot tell whether this change has local edits: " + err.Error()
+		fix := "Mend git, or run specwatch continue " + string(name) + "."
+		v.ProjectProblems = append(v.ProjectProblems, diag.Warning(diag.GitFailed, 0, message, fix))
+		return
+	}
+	committedTicks := sync.OnceValue(func() []approvals.Tick { return r.committedTicks(ctx, v) })
+	evidence := editEvidence{wasLive: v.State.Live, headMoves: r.Clone.MovesSince(v.State.GitMark)}
+	for _, file := range edited {
+		found := editedFile{
+			exists:            now[file] != "",
+			isUncommitted:     answers.uncommitted[name.Path(file)],
+			isFromOtherBranch: answers.fromOtherBranch[name.Path(file)],
+		}
+		if file == openspec.ApprovalsFile && found.isUncommitted {
+			found.hasOnlyCommittedTicks = slices.Equal(committedTicks(), v.Approvals.Ticks())
+		}
+		evidence.files = append(evidence.files, found)
+	}
+	v.edits.author = attributeEdits(evidence)
+	v.edits.leftOnlyGenerated = v.edits.author == git && v.hasOnlyGenerated(answers.uncommitted)
+	v.State.Live = v.edits.author.staysLive(v.State.Live)
+
+	// Ticks that came through git are taken as known, so that nobody here is credited with them.
+	isFirstLook := v.State.Seen == nil
+	switch {
+	case v.edits.author == git, isFirstLook && !answers.uncommitted[name.Path(openspec.ApprovalsFile)]:
+		v.State.Ticks = withKnownAuthors(v.Approvals.Ticks(), v.State.Ticks)
+	case isFirstLook:
+		v.State.Ticks = withKnownAuthors(committedTicks(), v.State.Ticks)
+	}
+}
+
+// hasOnlyGenerated reports whether all that the folder holds is generated files that git does not have.
+func (v *View) hasOnlyGenerated(uncommitted map[string]bool) bool {
+	for file := range v.Change.Files {
+		if !openspec.IsGenerated(file) || !uncommitted[v.Change.Name.Path(file)] {
+			return false
+		}
+	}
+	return len(v.Change.Attachments) == 0
+}
+
+func withKnownAuthors(ticks, known []approvals.Tick) []approvals.Tick {
+	for i, tick := range ticks {
+		for _, other := range known {
+			if other.Label == tick.Label && other.Digest == tick.Digest {
+				ticks[i] = other
+			}
+		}
+	}
+	return ticks
+}
+
+// committedTicks are the ticks of approvals.md as HEAD has it.
+func (r *Reader) committedTicks(ctx context.Context, v *View) []approvals.Tick {
+	if r.Clone == nil {
+		return nil
+	}
+	committed, _, err := r.Clone.Committed(ctx, v.Change.Name.Path(openspec.ApprovalsFile))
+	if err != nil {
+		return v.Approvals.Ticks() // where git cannot say, no tick is known to be local
+	}
+	return approvals.Parse(disk.Decode(committed)).Ticks()
+}
+
+// askGit is the plain gitQuestion.
+func (r *Reader) askGit(ctx context.Context, name openspec.Name, _ []string) (gitAnswers, error) {
+	uncommitted, err := r.Clone.Dirty(ctx, []string{name.Dir()})
+	return gitAnswers{uncommitted: uncommitted}, err
+}
+
+// askGitWarily is the gitQuestion for a step that no person has asked for, and that may meet git at work.
+func (r *Reader) askGitWarily(ctx context.Context, name openspec.Name, edited []string) (gitAnswers, error) {
+	answers, err := r.askGit(ctx, name, edited)
+	if wait := r.Clone.Unsettled(); len(answers.uncommitted) > 0 && wait > 0 {
+		time.Sleep(wait)
+		answers, err = r.askGit(ctx, name, edited)
+	}
+	candidates := slices.DeleteFunc(slices.Clone(edited), func(file string) bool { return !answers.uncommitted[file] })
+	answers.fromOtherBranch, _ = r.Clone.FromElsewhere(ctx, name.Dir(), candidates) // without an answer, they count as local
+	return answers, err
+}

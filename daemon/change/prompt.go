@@ -1,0 +1,73 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"specwatch/daemon/agent"
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/phases"
+	"specwatch/resolver"
+)
+
+// Prompt is the text for one phase's agent.
+type Prompt struct {
+	Change openspec.Name `json:"change"`
+	Phase  phases.ID     `json:"phase"`
+	State  phases.State  `json:"state"`
+	Text   string        `json:"prompt"`
+	Skills []string      `json:"skills"`
+}
+
+// Prompt writes the prompt for a job, with the standards from the registry that apply to it.
+func (r *Reader) Prompt(registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
+	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
+	brief.Config.Context = r.Context()
+	if folder := r.FilesElsewhere(); folder != "" {
+		brief.Prefix = filepath.ToSlash(folder) + "/"
+	}
+	for _, domain := range v.Decision.Merge.Domains {
+		if main := r.Specs.Main(domain); main.Document != nil {
+			brief.Specs = append(brief.Specs, main.File)
+		}
+	}
+	text, standards, err := registry.Prompt(brief)
+	prompt := Prompt{Change: v.Change.Name, Phase: job.Node.ID, State: v.Decision.State(job.Node.ID), Text: text, Skills: []string{}}
+	for _, skill := range standards.Skills {
+		prompt.Skills = append(prompt.Skills, skill.Name)
+	}
+	return prompt, err
+}
+
+// SkillPlaces are where the project's skills and the user's are looked for.
+func (e *Engine) SkillPlaces() resolver.Places {
+	return resolver.Places{Root: e.Root, Home: e.User.Home}
+}
+
+// RefreshSkills reads the skills and conventions, and brings the registry file up to date.
+func (e *Engine) RefreshSkills(ctx context.Context) (registry *resolver.Registry, changed bool, err error) {
+	registry = e.SkillPlaces().Discover()
+	r, err := e.Open(ctx)
+	if err != nil {
+		return registry, false, err
+	}
+	defer r.Close()
+	changed, err = registry.Save(r.Tree.Disk)
+	return registry, changed, err
+}
+
+// RefreshSkillsIfMissed reads the registry again, and warns, where an agent says that it did not work from its prompt's standards.
+func (e *Engine) RefreshSkillsIfMissed(ctx context.Context, phase phases.ID, said agent.Result) diag.Problems {
+	saidNothing := said.Status == "" && said.SkillResolution == ""
+	if said.SkillResolution == "injected" || saidNothing {
+		return nil
+	}
+	fix := "The registry has been read again. Check the result against your standards."
+	if _, _, err := e.RefreshSkills(ctx); err != nil {
+		fix = "The registry could not be refreshed: " + err.Error()
+	}
+	message := fmt.Sprintf("the agent of %s reports skill_resolution %q, not injected", phase, said.SkillResolution)
+	return diag.Problems{diag.Warning(diag.SkillResolution, 0, message, fix)}
+}

@@ -1,0 +1,106 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"specwatch/openspec"
+	"specwatch/phases/approvals"
+)
+
+// archiveReport is the text of archive-report.md.
+func (r *Reader) archiveReport(ctx context.Context, v *View, now time.Time) string {
+	var report strings.Builder
+	fmt.Fprintf(&report, "# Archive report: %s\n\n", approvals.OneLine(string(v.Change.Name)))
+	fmt.Fprintf(&report, "Archived at %s by %s.", now.Format(openspec.ReportTime), approvals.OneLine(r.engine.identity(ctx).Name))
+	if tasks := v.Decision.Tasks; len(tasks) > 0 {
+		fmt.Fprintf(&report, " %d of %d tasks were done.", tasks.Done(), len(tasks))
+	}
+	report.WriteString("\n")
+	section := func(title string, items []string) {
+		if len(items) > 0 {
+			fmt.Fprintf(&report, "\n## %s\n\n", title)
+		}
+		for _, item := range items {
+			report.WriteString("- " + approvals.OneLine(item) + "\n")
+		}
+	}
+	section("Specs", v.reportMerge())
+	section("Answers", v.reportAnswers())
+	section("Commands that passed on the final code", r.reportCommands(v))
+	section("Approvals", r.reportTicks(ctx, v))
+	section("Waived with --force", v.Decision.Waived)
+	section("Warnings", v.reportWarnings())
+	return report.String()
+}
+
+func (v *View) reportMerge() (lines []string) {
+	for _, effect := range v.Decision.Merge.Effects {
+		lines = append(lines, strings.Join(append([]string{effect.String()}, effect.Notes...), " "))
+	}
+	for _, rewrite := range v.Decision.Merge.Rewrites {
+		if rewrite.Before == "" {
+			lines = append(lines, "created "+rewrite.File)
+		} else if rewrite.After == "" {
+			lines = append(lines, "deleted "+rewrite.File)
+		}
+	}
+	if len(lines) == 0 {
+		return []string{"No spec changed."}
+	}
+	return lines
+}
+
+func (v *View) reportAnswers() (lines []string) {
+	for _, q := range v.Decision.Merge.Questions {
+		lines = append(lines, fmt.Sprintf("%s=%s: %s", q.ID, q.Answer, q.Text))
+	}
+	return lines
+}
+
+func (r *Reader) reportCommands(v *View) (lines []string) {
+	checks := v.Decision.Local.Checks
+	if checks == nil || checks.Failure != "" || r.Policy().CommandsAwaitTrust() {
+		return nil
+	}
+	for _, command := range r.Policy().Commands() {
+		lines = append(lines, string(command))
+	}
+	return lines
+}
+
+// reportTicks says who ticked what. Git knows for the ticks that came through it.
+func (r *Reader) reportTicks(ctx context.Context, v *View) (lines []string) {
+	authors := sync.OnceValue(func() map[string]string {
+		byLine, _ := r.Clone.Authors(ctx, v.Change.Name.Path(openspec.ApprovalsFile)) // then the name is unknown
+		return byLine
+	})
+	for _, tick := range v.Decision.Local.Ticks {
+		by := tick.By
+		if by == "" && r.Clone != nil {
+			by = committerOf(tick, authors())
+		}
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", tick.Label, tick.Digest, cmp.Or(by, "unknown")))
+	}
+	return lines
+}
+
+func committerOf(tick approvals.Tick, authors map[string]string) string {
+	for line, author := range authors {
+		if strings.Contains(line, string(tick.Digest)) {
+			return author + ", through git"
+		}
+	}
+	return ""
+}
+
+func (v *View) reportWarnings() (lines []string) {
+	for _, problem := range v.Decision.Invalid {
+		lines = append(lines, v.Change.Local(problem.Where())+": "+problem.Message)
+	}
+	return lines
+}

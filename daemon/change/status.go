@@ -1,0 +1,131 @@
+package change
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/merge"
+	"specwatch/phases"
+	"specwatch/phases/approvals"
+)
+
+// Status is where one change stands.
+type Status struct {
+	Name     openspec.Name  `json:"name"`
+	Live     bool           `json:"live"`
+	Next     string         `json:"next"`
+	Phases   []phases.Phase `json:"phases"`
+	Tasks    Progress       `json:"tasks"`
+	Problems diag.Problems  `json:"problems"`
+	// Questions are the open ones.
+	Questions []merge.Question `json:"questions"`
+	Boxes     []approvals.Box  `json:"boxes"`
+	// Approvals is the path of approvals.md.
+	Approvals string      `json:"approvals"`
+	Runs      []RunStatus `json:"runs"`
+	// CommandsDue is set while the build and test commands wait to be run, and CommandsRunning while they run.
+	CommandsDue     bool `json:"-"`
+	CommandsRunning bool `json:"-"`
+}
+
+// Progress counts tasks.
+type Progress struct {
+	Done  int `json:"done"`
+	Total int `json:"total"`
+}
+
+// RunStatus is a phase's run that is under way, or else its last.
+type RunStatus struct {
+	Phase   phases.ID `json:"phase"`
+	Running bool      `json:"running"`
+	By      string    `json:"by,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	phases.Report
+}
+
+// StatusOf sums up a view that has been decided on.
+func (r *Reader) StatusOf(v *View) *Status {
+	decision := v.Decision
+	status := &Status{
+		Name:            v.Change.Name,
+		Live:            v.State.Live,
+		Next:            decision.Approvals.Next,
+		Phases:          decision.Phases,
+		Tasks:           Progress{Done: decision.Tasks.Done(), Total: len(decision.Tasks)},
+		Problems:        NotNil(decision.Problems),
+		Questions:       NotNil(decision.Merge.Open()),
+		Boxes:           NotNil(decision.Approvals.Boxes),
+		Approvals:       filepath.Join(r.Files, v.Change.Name.Path(openspec.ApprovalsFile)),
+		Runs:            []RunStatus{},
+		CommandsDue:     v.areCommandsDue(),
+		CommandsRunning: v.areCommandsRunning(),
+	}
+	for _, node := range v.Graph.Nodes {
+		run := decision.Local.Runs[node.ID]
+		shown := RunStatus{Phase: node.ID, Report: run.Report}
+		if run.Active != nil {
+			shown.Running, shown.By, shown.Started = true, run.Active.Worker.String(), run.Active.Started
+		}
+		if shown.Running || run.Report != (phases.Report{}) {
+			status.Runs = append(status.Runs, shown)
+		}
+	}
+	return status
+}
+
+// NotNil makes an empty list show in JSON as [], not null.
+func NotNil[S ~[]E, E any](items S) S {
+	if items == nil {
+		return S{}
+	}
+	return items
+}
+
+// Current is the first phase that is not over.
+func (s *Status) Current() phases.ID {
+	for _, phase := range s.Phases {
+		if !phase.State.IsOver() {
+			return phase.ID
+		}
+	}
+	return phases.Archive
+}
+
+// Running reports whether a child process is at work on the change.
+func (s *Status) Running() bool {
+	return slices.ContainsFunc(s.Runs, func(run RunStatus) bool { return run.Running })
+}
+
+// Has reports whether any phase is in that state.
+func (s *Status) Has(state phases.State) bool {
+	return slices.ContainsFunc(s.Phases, func(phase phases.Phase) bool { return phase.State == state })
+}
+
+// Waiting reports whether nothing can be done for the change until a person, or a run, has acted.
+func (s *Status) Waiting() bool {
+	hasWork := slices.ContainsFunc(s.Phases, func(phase phases.Phase) bool {
+		return phase.State == phases.Failed || phase.State == phases.Ready && phase.ID != phases.Archive
+	})
+	return s.Running() || !hasWork
+}
+
+// Look says where a change stands, or where it has been archived to, and takes no step.
+func (e *Engine) Look(ctx context.Context, change string) (Result, error) {
+	r, err := e.Open(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.Close()
+	name, err := r.Find(change)
+	if err == nil {
+		return Result{Change: name, Status: r.StatusOf(r.Decide(ctx, r.Observe(ctx, name)))}, nil
+	}
+	if folder, isArchived := r.Tree.FindArchived(openspec.Name(change)); isArchived {
+		return Result{Change: openspec.Name(change), Events: []string{}, ArchivedTo: folder.ArchivedDir()}, nil
+	}
+	return Result{}, err
+}

@@ -1,0 +1,169 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"specwatch/daemon/change"
+	"specwatch/daemon/state"
+	"specwatch/gitstore/clone"
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+)
+
+// Examination is one part of the set-up, and what is wrong with it.
+type Examination struct {
+	Name     string        `json:"name"`
+	Detail   string        `json:"detail"`
+	Problems diag.Problems `json:"problems"`
+}
+
+func examined(name, detail string, problems ...diag.Problem) Examination {
+	return Examination{Name: name, Detail: detail, Problems: change.NotNil(problems)}
+}
+
+// Doctor looks over everything that specwatch depends on.
+func (q *Queries) Doctor(ctx context.Context) ([]Examination, error) {
+	return ask(ctx, q.engine.Peek, func(r *change.Reader) ([]Examination, error) {
+		return []Examination{
+			examineConfig(r), examineAgents(r), examineTrust(r), examineGit(ctx, r),
+			examineStore(r), examineHistory(r), examineDaemon(r), examineWatchLimit(r),
+		}, nil
+	})
+}
+
+func examineConfig(r *change.Reader) Examination {
+	_, schemaProblems := r.SchemaOf("", openspec.Metadata{})
+	problems := slices.Concat(r.Config.Problems, schemaProblems, r.Settings().Problems)
+	return examined("config", r.Config.File+" and "+r.User.SettingsPath(), problems...)
+}
+
+func examineAgents(r *change.Reader) Examination {
+	agents := r.Settings().Agent
+	if r.IsWatched() {
+		agents = r.Agents()
+	}
+	var found []string
+	var problems diag.Problems
+	for _, program := range agents.Programs() {
+		if !program.Exists() || program.Check() != nil {
+			continue
+		}
+		name, isKnown := executableOf(program)
+		if !isKnown {
+			found = append(found, program.Command)
+			continue
+		}
+		path, err := exec.LookPath(name)
+		found = append(found, cmp.Or(path, name))
+		if err != nil {
+			fix := "Install it and log in, or choose another in " + r.User.SettingsPath() + "."
+			problems = append(problems, diag.Error(diag.NoAgent, 0, name+" is not on PATH", fix))
+		}
+	}
+	if found == nil {
+		return examined("agent", "none, so people write the files; specwatch watch --agent NAME sets one")
+	}
+	return examined("agent", strings.Join(slices.Compact(found), ", "), slices.Compact(problems)...)
+}
+
+// executableOf is the name to look for on PATH. Of a command, that is its first word, if that is a plain one.
+func executableOf(program state.Program) (name string, isKnown bool) {
+	if program.Command == "" {
+		return string(program.Name), true
+	}
+	name, _, _ = strings.Cut(strings.TrimSpace(program.Command), " ")
+	return name, name != "cd" && !strings.ContainsAny(name, `=$~"'(/`)
+}
+
+func examineTrust(r *change.Reader) Examination {
+	policy := r.Policy()
+	var problems diag.Problems
+	for _, grant := range policy.Pending {
+		message := fmt.Sprintf("%s (%q) is not trusted", grant.Setting, grant.Value)
+		problems = append(problems, diag.Warning(diag.Untrusted, 0, message, "Run specwatch trust."))
+	}
+	detail := fmt.Sprintf("%d of %d settings that need it", len(policy.Asked)-len(policy.Pending), len(policy.Asked))
+	return examined("trust", detail, problems...)
+}
+
+func examineGit(ctx context.Context, r *change.Reader) Examination {
+	if r.Clone == nil {
+		return examined("git", "the files are not in a clone, so every change is live")
+	}
+	if _, err := r.Clone.Dirty(ctx, []string{openspec.ChangesDir}, openspec.ArchiveDir); err != nil {
+		const fix = "Install git, or mend what it reports; until then no change becomes live by itself."
+		return examined("git", r.Clone.CommonDir(), diag.Error(diag.GitFailed, 0, err.Error(), fix))
+	}
+	detail := "commits are by " + clone.Whoami(ctx, r.Root).Name
+	if operation := r.GitOperation(ctx); operation != "" {
+		return examined("git", detail, gitBusy(operation))
+	}
+	return examined("git", detail)
+}
+
+func examineStore(r *change.Reader) Examination {
+	_, problems := r.Unsaved()
+	detail := fmt.Sprintf("%s, with the files in %s", r.Store.Current, filepath.Join(r.Files, openspec.Dir))
+	return examined("store", detail, problems...)
+}
+
+func examineHistory(r *change.Reader) Examination {
+	head, err := r.History.Head()
+	if err == nil {
+		_, err = r.History.Read(head, openspec.Dir)
+	}
+	if err != nil {
+		return examined("history", r.HistoryDir(), diag.ProblemsOf(change.ExplainHistoryError(err))...)
+	}
+	if openspec.Pending(r.State) {
+		const message, fix = "an archive is under way, or was interrupted", "Run specwatch status, which finishes it."
+		return examined("history", r.HistoryDir(), diag.Warning(diag.Interrupted, 0, message, fix))
+	}
+	return examined("history", r.HistoryDir())
+}
+
+func examineDaemon(r *change.Reader) Examination {
+	if r.IsWatched() {
+		return examined("daemon", "watching")
+	}
+	const message = "saves and ticks wait until a command or the daemon looks"
+	return examined("daemon", "not running", diag.Warning(diag.NoDaemon, 0, message, "Run specwatch watch."))
+}
+
+func examineWatchLimit(r *change.Reader) Examination {
+	const name = "watch limits"
+	setting, err := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	if err != nil {
+		return examined(name, "none on this system") // only Linux has them
+	}
+	limit, _ := strconv.Atoi(strings.TrimSpace(string(setting))) // the kernel writes a number
+	folders := countWatchedFolders(r)
+	detail := fmt.Sprintf("%d folders to watch, of %d for all your programs", folders, limit)
+	if 2*folders > limit {
+		const message = "the limit is near, and past it the daemon has to poll"
+		return examined(name, detail, diag.Warning(diag.WatchLimit, 0, message, "Raise fs.inotify.max_user_watches with sysctl."))
+	}
+	return examined(name, detail)
+}
+
+func countWatchedFolders(r *change.Reader) (folders int) {
+	_ = fs.WalkDir(os.DirFS(r.Files), openspec.Dir, func(dir string, entry fs.DirEntry, err error) error { // an estimate will do
+		if dir == openspec.ArchiveDir {
+			return fs.SkipDir
+		}
+		if err == nil && entry.IsDir() {
+			folders++
+		}
+		return nil
+	})
+	return folders
+}

@@ -1,0 +1,130 @@
+package state
+
+import (
+	"slices"
+	"strings"
+
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/spec"
+	"specwatch/phases"
+)
+
+// Setting names something in a repository's config that needs a person's trust.
+type Setting string
+
+const (
+	buildSetting Setting = "build_command"
+	testSetting  Setting = "test_command"
+	gatesSetting Setting = "gates"
+)
+
+func hookSetting(hook openspec.Hook) Setting { return Setting("hooks." + hook) }
+
+// Grant is such a setting, with the exact value that is trusted.
+type Grant struct {
+	Setting Setting `json:"setting"`
+	Value   string  `json:"value"`
+}
+
+// Policy is a project's config as far as it is trusted.
+type Policy struct {
+	// Asked is all that the config needs trust for, and Pending the part that has none yet.
+	Asked, Pending []Grant
+
+	config openspec.Config
+}
+
+func (p Project) trustFile() string { return "trust/" + p.Key() + ".json" }
+
+// PolicyFor compares a config with what the user has trusted for this project.
+func (p Project) PolicyFor(config openspec.Config) Policy {
+	policy := Policy{Asked: grantsOf(config), config: config}
+	if len(policy.Asked) == 0 {
+		return policy
+	}
+	trusted, _ := Load[[]Grant](p.User.StateDisk(), p.trustFile()) // what cannot be read grants nothing
+	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), func(g Grant) bool { return slices.Contains(trusted, g) })
+	return policy
+}
+
+func grantsOf(config openspec.Config) []Grant {
+	grants := []Grant{{buildSetting, string(config.Build)}, {testSetting, string(config.Test)}}
+	for _, hook := range openspec.Hooks {
+		grants = append(grants, Grant{hookSetting(hook), string(config.Hooks[hook])})
+	}
+	if config.Gates != nil {
+		grants = append(grants, Grant{gatesSetting, "[" + strings.Join(config.Gates, ", ") + "]"})
+	}
+	return slices.DeleteFunc(grants, func(g Grant) bool { return g.Value == "" })
+}
+
+// SaveTrust allows exactly these grants, and wakes the daemon. The caller holds the project's lock.
+func (p Paths) SaveTrust(grants []Grant) error {
+	if err := p.User.MakeStateDir(); err != nil {
+		return err
+	}
+	if err := Save(p.User.StateDisk(), p.trustFile(), grants); err != nil {
+		return err
+	}
+	return Save(p.StateDisk(), WakeFile, grants)
+}
+
+func (p Policy) isPending(setting Setting) bool {
+	return slices.ContainsFunc(p.Pending, func(g Grant) bool { return g.Setting == setting })
+}
+
+// Commands lists the build command and then the test command, as far as they are set.
+func (p Policy) Commands() []openspec.Command {
+	commands := []openspec.Command{p.config.Build, p.config.Test}
+	return slices.DeleteFunc(commands, func(c openspec.Command) bool { return c == "" })
+}
+
+// CommandsDigest identifies those commands. It is "" with none.
+func (p Policy) CommandsDigest() spec.Digest {
+	if len(p.Commands()) == 0 {
+		return ""
+	}
+	return spec.DigestOf(p.config.Build, p.config.Test)
+}
+
+// CommandsAwaitTrust reports whether one of those commands may not run yet.
+func (p Policy) CommandsAwaitTrust() bool {
+	return p.isPending(buildSetting) || p.isPending(testSetting)
+}
+
+// Hook is a hook's command if it is set and trusted, and else "".
+func (p Policy) Hook(hook openspec.Hook) openspec.Command {
+	if p.isPending(hookSetting(hook)) {
+		return ""
+	}
+	return p.config.Hooks[hook]
+}
+
+// Gates are the phases that need approval. Without trust, the config can only add to the default ones.
+func (p Policy) Gates(graph phases.Graph) ([]phases.ID, diag.Problems) {
+	if p.config.Gates == nil {
+		return graph.DefaultGates(), nil
+	}
+	var gates []phases.ID
+	var problems diag.Problems
+	for _, name := range p.config.Gates {
+		node, isKnown := graph.Node(name)
+		if isKnown {
+			gates = append(gates, node.ID)
+			continue
+		}
+		message := "this change has no phase " + diag.Quote(name) + ", so the default gates apply too"
+		fix := "Its phases are " + strings.Join(graph.Names(), ", ") + "."
+		problems = append(problems, diag.Warning(diag.UnknownGate, p.config.GatesLine, message, fix))
+	}
+	removed := slices.DeleteFunc(graph.DefaultGates(), func(id phases.ID) bool { return slices.Contains(gates, id) })
+	if len(removed) > 0 && p.isPending(gatesSetting) {
+		const message = "removing a gate takes trust, so the default gates still apply"
+		problems = append(problems, diag.Warning(diag.Untrusted, p.config.GatesLine, message, "Run specwatch trust."))
+	}
+	if len(problems) > 0 {
+		gates = append(gates, removed...)
+	}
+	return gates, problems.In(p.config.File)
+}

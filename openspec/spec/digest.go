@@ -1,0 +1,21 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+)
+
+// Digest identifies exact content. It is short enough to stand in a line of approvals.md.
+type Digest string
+
+// DigestOf hashes a list of texts.
+func DigestOf[T ~string](parts ...T) Digest {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:", len(part))
+		_, _ = io.WriteString(hash, string(part)) // a hash takes everything
+	}
+	return Digest(hex.EncodeToString(hash.Sum(nil)[:6]))
+}

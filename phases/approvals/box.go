@@ -1,0 +1,170 @@
+package approvals
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"specwatch/openspec/spec"
+)
+
+// Verb is what ticking a box does.
+type Verb string
+
+const (
+	Approve     Verb = "approve"
+	Revise      Verb = "revise"
+	Skip        Verb = "skip"
+	Retry       Verb = "retry"
+	Stop        Verb = "stop"
+	FastForward Verb = "fast-forward"
+	Answer      Verb = "answer"
+	// Untick is no box, but what taking a tick back is called.
+	Untick Verb = "untick"
+)
+
+// Label is the wording of a box.
+type Label struct {
+	Verb    Verb   `json:"verb"`
+	Subject string `json:"subject,omitempty"` // a phase, or ID=CHOICE for an answer
+}
+
+func (l Label) String() string { return strings.TrimSpace(string(l.Verb) + " " + l.Subject) }
+
+// Matches reports whether two labels are one box. An answer may be typed in any case and spacing.
+func (l Label) Matches(other Label) bool {
+	if l.Verb != other.Verb {
+		return false
+	}
+	return l.Subject == other.Subject || l.Verb == Answer && spec.Fold(l.Subject) == spec.Fold(other.Subject)
+}
+
+// Tick is a ticked box.
+type Tick struct {
+	Label
+	Digest spec.Digest `json:"digest"`
+	// By is who ticked it in this clone; "" where it came through git.
+	By string `json:"by,omitempty"`
+}
+
+// Box is a line of approvals.md that can be ticked, with what people wrote on and under it.
+type Box struct {
+	Label
+	// Digest identifies what the box is about. It is "" for a line that was typed by hand.
+	Digest spec.Digest `json:"digest"`
+	Ticked bool        `json:"ticked"`
+	// Remark is what a person wrote at the end of its line, and Notes are their lines under it.
+	Remark string   `json:"-"`
+	Notes  []string `json:"-"`
+	// Asks is shown above the box, and Details below it.
+	Asks    string   `json:"asks,omitempty"`
+	Details []string `json:"details,omitempty"`
+	// Source is the line that the box was read from.
+	Source spec.Line `json:"-"`
+}
+
+// WasTyped reports whether a person typed the line, and did not tick one that was offered.
+func (b Box) WasTyped() bool { return b.Digest == "" }
+
+// Note is all that people wrote on and under the box.
+func (b Box) Note() string {
+	lines := []string{b.Remark}
+	for _, line := range b.Notes {
+		lines = append(lines, strings.TrimPrefix(line, "  "))
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// AddNote puts text that came through a command under the box. No line of it can pass for a box or for one of ours.
+func (b *Box) AddNote(text string) {
+	for line := range spec.Lines(text) {
+		note := line.Text
+		_, looksLikeBox := spec.BoxOf(note)
+		if looksLikeBox || strings.HasPrefix(strings.TrimSpace(note), messagePrefix) {
+			note = `\` + strings.TrimSpace(note)
+		}
+		b.Notes = append(b.Notes, strings.TrimRight("  "+OneLine(note), " "))
+	}
+}
+
+var (
+	digestComment = spec.Pattern(`<!--\s*([0-9a-fA-F]+)\s*-->`)
+	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?` +
+		`((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?)\s*=\s*(.+)$`)
+	fastForward = spec.Pattern(`(?i)^fast[\s\-‐‑–]*forward$`)
+)
+
+// parseBox reads a line as one of our boxes.
+func parseBox(line spec.Line) (Box, bool) {
+	item, isBox := spec.BoxOf(line.Text)
+	isQuoted := strings.HasPrefix(strings.TrimSpace(line.Text), ">")
+	hasOtherMark := item.Mark != "" && !item.Ticked()
+	if !isBox || isQuoted || hasOtherMark {
+		return Box{}, false
+	}
+	box := Box{Ticked: item.Ticked(), Source: line}
+	wording := item.Text
+	if at := digestComment().FindStringSubmatchIndex(wording); at != nil {
+		box.Digest = spec.Digest(strings.ToLower(wording[at[2]:at[3]]))
+		box.Remark = strings.TrimSpace(wording[at[1]:])
+		wording = strings.TrimSpace(wording[:at[0]])
+	}
+	return box.worded(wording)
+}
+
+// worded gives the box the label that some words stand for. It is false where they stand for none.
+func (b Box) worded(wording string) (Box, bool) {
+	if strings.Contains(wording, "=") {
+		if match := answerLabel().FindStringSubmatch(wording); match != nil {
+			b.Label = Label{Answer, strings.ToLower(match[1]) + "=" + match[2]}
+			return b, true
+		}
+	}
+	words := strings.Fields(wording)
+	whole := undecorated(strings.Join(words, " "))
+	if strings.HasPrefix(whole, "fast") && fastForward().MatchString(whole) {
+		b.Verb = FastForward
+		return b, true
+	}
+	if len(words) < 2 {
+		return Box{}, false
+	}
+	b.Label = Label{Verb(undecorated(words[0])), undecorated(words[1])}
+	b.Remark = strings.TrimSpace(strings.Join(words[2:], " ") + " " + b.Remark)
+	// "approve design once Legal agrees" is a note to oneself, not an approval.
+	isConditional := len(words) > 2 && b.WasTyped() && b.Verb != Revise
+	return b, !isConditional && slices.Contains([]Verb{Approve, Revise, Skip, Retry, Stop}, b.Verb)
+}
+
+// undecorated is text in lower case, without the punctuation and emphasis around it.
+func undecorated(text string) string {
+	return strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsPunct(r) || r == '`' }))
+}
+
+// lines are the box, its details and its notes, as they are written.
+func (b Box) lines() []string {
+	mark := " "
+	if b.Ticked {
+		mark = "x"
+	}
+	own := fmt.Sprintf("- [%s] %s <!-- %s --> %s", mark, OneLine(b.Label.String()), b.Digest, b.Remark)
+	lines := append([]string{strings.TrimSpace(own)}, asMessages("  ", b.Details)...)
+	for _, note := range b.Notes {
+		if note != "" && strings.TrimSpace(note) == note {
+			note = "  " + note
+		}
+		lines = append(lines, note)
+	}
+	return lines
+}
+
+// OneLine keeps users' text from breaking out of its line, or driving a terminal.
+func OneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,112 @@
+package phases
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"specwatch/openspec/diag"
+)
+
+// A run is judged by what it has done to the files, not by its exit status or its own word.
+
+// progress says whether a run got anywhere, and if not, what it failed to do.
+type progress struct {
+	made    bool
+	lacking string
+}
+
+// concludeRun takes in the run that has just ended, before the phases are decided on.
+func (d *decider) concludeRun(ending Ending) {
+	run := d.out.Local.Runs[ending.Phase]
+	if run.Active == nil {
+		return
+	}
+	n, _ := d.in.Graph.Node(string(ending.Phase))
+	active := *run.Active
+	active.Stopping = active.Stopping || ending.Stopped
+	result := d.recordProgress(n, active, ending)
+	run.Active = nil
+	// A planning phase keeps its count, since an artifact that is new but invalid is only another attempt.
+	if result.made && (active.Worker.IsCommands() || n.Kind == Applying) {
+		run.Attempts = 0
+	}
+	outcome, failure := d.judgeRun(n, active, ending, result)
+	run.Failure = cmp.Or(failure, run.Failure)
+	run.Situation = d.situation(n)
+	run.Tokens += ending.Report.Tokens
+	run.Cost += ending.Report.Cost
+	if !active.Worker.IsCommands() {
+		run.Summary, run.Risks, run.Wrote = ending.Report.Summary, ending.Report.Risks, d.artifacts[n.ID].digest
+		if ending.Trouble != "" && run.Failure == "" && !ending.Interrupted {
+			run.Risks = strings.TrimSpace(fmt.Sprintf("It may be unfinished: %s %s. %s", active.Worker, ending.Trouble, run.Risks))
+		}
+	}
+	d.out.Local.setRun(ending.Phase, run)
+	text := fmt.Sprintf("%s: %s %s", ending.Phase, active.Worker, outcome)
+	d.addEvent(Event{Phase: ending.Phase, Text: text, Body: cmp.Or(run.Failure, ending.Report.Summary)})
+}
+
+// recordProgress works out whether a run got anywhere, and notes what that means for the verification.
+func (d *decider) recordProgress(n Node, active Active, ending Ending) progress {
+	local, a := &d.out.Local, d.artifacts[n.ID]
+	wroteText := a.hasText && a.digest != active.Start.Artifact
+	switch {
+	case active.Worker.IsCommands():
+		local.Checks = ending.Checks
+		return progress{ending.Checks != nil, "did not finish"}
+	case active.Start.Repair && !ending.Interrupted && !active.Stopping:
+		// Only verifying again can tell whether a repair worked, so even one that changed nothing counts.
+		if ending.Trouble == "" {
+			local.Repairs++
+			local.Checks, local.ReportIsOld = nil, true
+		}
+		return progress{ending.Trouble == "", "repaired nothing"}
+	case n.Kind == Applying:
+		return progress{d.out.Tasks.Done() > active.Start.TasksDone, "ticked no task"}
+	case n.Kind == Verifying:
+		// A second verification may well write the same report again.
+		wroteText = wroteText || a.hasText && !a.modified.Equal(active.Start.Modified)
+		local.ReportIsOld = local.ReportIsOld && !wroteText
+	}
+	return progress{wroteText, "wrote nothing new in " + a.name}
+}
+
+// judgeRun gives the word for how a run ended, and the phase's failure if it has failed.
+func (d *decider) judgeRun(n Node, active Active, ending Ending, result progress) (outcome, failure string) {
+	// Leaving an invalid artifact as it was only uses up one of the attempts to mend it.
+	isFailedMend := n.Kind == Planning && ending.Trouble == "" && d.artifacts[n.ID].problems.Block()
+	switch {
+	case active.Stopping:
+		return "was stopped", active.Worker.String() + " was stopped"
+	case ending.Interrupted:
+		return "was interrupted", ""
+	case !result.made && !isFailedMend:
+		failure = active.Worker.String() + " " + cmp.Or(ending.Trouble, result.lacking)
+		if ending.Trouble == "" && ending.Report.Summary != "" {
+			failure += ", and said " + diag.Quote(ending.Report.Summary)
+		}
+		return "failed", failure
+	case active.Worker.IsCommands() && ending.Checks.Failure != "":
+		return "failed", "" // the run is sound, and the verification has the failure
+	case active.Worker.IsCommands():
+		return "passed", ""
+	}
+	return "finished", ""
+}
+
+// takeSubAgentResult notes what a chat agent's sub-agent has said, for the person at the phase's gate.
+func (d *decider) takeSubAgentResult(result SubAgentResult) {
+	local := &d.out.Local
+	run := local.Runs[result.Phase]
+	run.Summary, run.Risks, run.Wrote = result.Summary, result.Risks, d.artifacts[result.Phase].digest
+	local.setRun(result.Phase, run)
+	n, _ := d.in.Graph.Node(string(result.Phase))
+	if n.Kind == Applying {
+		local.Checks, local.ReportIsOld = nil, true // work on the code calls for a new verification
+	}
+	if n.Kind == Verifying {
+		local.ReportIsOld = false
+	}
+	d.addEvent(Event{Phase: result.Phase, Text: string(result.Phase) + ": a sub-agent reported", Body: result.Summary})
+}

@@ -1,0 +1,68 @@
+package phases
+
+import (
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
+)
+
+// Snapshot is everything that a decision depends on.
+type Snapshot struct {
+	Change *openspec.Change
+	Graph  Graph
+	// Gates are the phases that need a person's approval.
+	Gates []ID
+	Specs merge.Specs
+	Local Local
+	// Problems are those of the project, such as its config. An error holds up the archive.
+	Problems diag.Problems
+	// Commands identifies the build and test commands; it is "" with none.
+	Commands spec.Digest
+	// Untrusted is set while one of those commands awaits trust.
+	Untrusted bool
+	// Agents are the phases that have an agent.
+	Agents []ID
+	// Edited is set when an artifact or a tick has changed since the last decision.
+	Edited bool
+	// CommittedTicks are the ticks that git has committed. A hand-typed line
+	// among them may have been typed anywhere, and for any text.
+	CommittedTicks []approvals.Tick
+}
+
+// News is what has happened to a change, apart from edits of its files.
+type News struct {
+	// Request is what a person asks for, and Actor is their name.
+	Request Request
+	Actor   string
+	// Ended is the run that has just ended, if one has.
+	Ended *Ending
+	// Reported is a result from an agent that specwatch did not start.
+	Reported *SubAgentResult
+}
+
+// Request is what a person asks for through a command. It ticks the same boxes as an editor.
+type Request struct {
+	Ticks []Ask
+	// Answer overrides the answers in approvals.md.
+	Answer merge.Answerer
+	// Yes approves the open gates and skips the planning phases that have no file.
+	Yes bool
+	// Force waives open tasks and a verification that has not passed. Trusted commands still run first.
+	Force bool
+}
+
+// Ask is one box to tick.
+type Ask struct {
+	approvals.Label
+	Note string
+	// Digest, if set, is what the person saw. The tick is refused if the box has changed since.
+	Digest spec.Digest
+}
+
+// SubAgentResult is what a chat agent's sub-agent has said of a phase.
+type SubAgentResult struct {
+	Phase          ID
+	Summary, Risks string
+}
