@@ -43,7 +43,7 @@ func (a *app) service() *cobra.Command {
 	} {
 		cmd.AddCommand(&cobra.Command{
 			Use: action.name, Short: action.short, Example: "  specwatch service " + action.name, Args: cobra.NoArgs,
-			RunE: run(a, func(ctx context.Context, _ []string) (serviceState, error) {
+			RunE: run(a, func(context.Context, []string) (serviceState, error) {
 				s, err := service.For(state.CurrentUser(), options)
 				if err == nil {
 					err = action.do(s)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -28,9 +29,23 @@ func (w *workspace) endsWell() {
 	if !eventually(func() bool { return w.command("git", fsck...).Run() == nil }) {
 		w.run("git", fsck...)
 	}
-	if failure := regexp.MustCompile(`.*tried again.*`).FindString(w.read("../log")); failure != "" {
+	if failure := regexp.MustCompile(errorLine).FindString(w.read("../log")); failure != "" {
 		w.Error(failure)
 	}
+}
+
+// errorLine matches what the daemon logs at the level of errors, whatever the words.
+const errorLine = `(?m)^\S+ ERR .*`
+
+// The other tests want no such line, which proves nothing unless an error does give one.
+func TestTheDaemonLogsAFailureAsAnError(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.change("x", nil)
+	w.run("specwatch", "continue", "x")
+	w.must(os.WriteFile(filepath.Join(w.history(), "refs/heads/main"), []byte("damaged\n"), 0o666))
+	w.start("watch")
+	w.awaitText("../log", errorLine)
 }
 
 // clickApprove posts a box of the page as a browser would.
@@ -156,8 +171,14 @@ func TestGitWorksWhileTheDaemonRuns(t *testing.T) {
 			t.Fatalf("the daemon has dirtied the work tree:\n%s%s", status, w.read("../log"))
 		}
 	}
-	if log := w.read("../log"); strings.Contains(log, "archived as") {
-		t.Error(log)
+	// The history would have the archive even though git has cleaned the work tree since.
+	if archived := w.inHistory("log", "--oneline", "main", "--", "openspec/changes/archive"); archived != "" {
+		t.Errorf("the daemon has archived a teammate's change:\n%s%s", archived, w.read("../log"))
+	}
+	git("checkout", "-q", "topic")
+	w.run("specwatch", "continue", "ready")
+	if w.inHistory("log", "--oneline", "main", "--", "openspec/changes/archive") == "" {
+		t.Error("that change was not ready, so this test proves nothing")
 	}
 	w.endsWell()
 }

@@ -30,7 +30,7 @@ func (a *app) version() *cobra.Command {
 		Use: "version", Short: "Print the version",
 		Example: "  specwatch version --json",
 		Args:    cobra.NoArgs,
-		RunE: run(a, func(ctx context.Context, _ []string) (build, error) {
+		RunE: run(a, func(context.Context, []string) (build, error) {
 			return build{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}, nil
 		}, func(b build) { a.out.line(plain, "specwatch ", b.Version, " (", b.Go, ", ", b.Platform, ")") }),
 	}

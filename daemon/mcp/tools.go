@@ -71,7 +71,7 @@ func nextPhases(ctx context.Context, p call, in oneChange) (string, error) {
 	return strings.Join(parts, "\n"), err
 }
 
-func resolveSkills(ctx context.Context, p call, in struct {
+func resolveSkills(_ context.Context, p call, in struct {
 	Files []string `json:"files,omitempty" jsonschema:"the paths that the work touches, from the project's root"`
 	Task  string   `json:"task,omitempty" jsonschema:"what the sub-agent will do"`
 },

@@ -88,8 +88,8 @@ func inputAfter(run *change.Run, ending phases.Ending) change.Input {
 
 // unlessEnded drops an error that only comes from ctx having ended.
 func unlessEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
