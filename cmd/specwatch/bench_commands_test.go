@@ -4,7 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 )
 
 // BenchmarkCommands times each command as a whole process, beside the OpenSpec CLI where that has one like it.
@@ -24,11 +23,8 @@ func BenchmarkCommands(b *testing.B) {
 				w.run("git", "clean", "-fdq", "openspec/changes/archive/*"+change+"*")
 			}
 			// A tree that only OpenSpec has worked on has no .base.json, so git has to say what each delta was written against.
-			gitHasRun := func() { w.must(os.Chtimes(w.path(".git"), time.Now(), time.Now())) }
-			for _, c := range [][3]string{{"status-all", "status", "status --all"}, {"validate-all", "validate --all", "validate --all"}} {
-				timed("untouched/"+c[0], c[1], c[2], nil)
-				timed("untouched/"+c[0]+"-after-git", c[1], c[2], gitHasRun)
-			}
+			timed("untouched/status-all", "status", "status --all", nil)
+			timed("untouched/validate-all", "validate --all", "validate --all", nil)
 			timed("untouched/archive", "archive "+change+" --yes", "archive "+change+" --yes", func() {
 				restore()
 				w.must(os.RemoveAll(w.path(".git/specwatch")))

@@ -150,7 +150,11 @@ func (p *printer) details(s *change.Status) {
 		p.line(faint, "\n  Boxes in ", s.Approvals, ":")
 	}
 	for _, box := range s.Boxes {
-		p.line(plain, map[bool]string{true: "  [x] ", false: "  [ ] "}[box.Ticked], box.Label.String())
+		mark := "  [ ] "
+		if box.Ticked {
+			mark = "  [x] "
+		}
+		p.line(plain, mark, box.Label.String())
 		for _, detail := range box.Details {
 			p.line(faint, "      ", detail)
 		}

@@ -97,6 +97,10 @@ func inert(w io.Writer, source []byte, n ast.Node, entering bool, _ renderer.Con
 			open, end = `<a rel="noreferrer" target="_blank" href="`+escaped(to)+`" title="`+escaped(to)+`">`, "</a>"
 		}
 	}
-	_, err := io.WriteString(w, map[bool]string{true: open, false: end}[entering])
+	tag := end
+	if entering {
+		tag = open
+	}
+	_, err := io.WriteString(w, tag)
 	return ast.WalkContinue, err
 }
