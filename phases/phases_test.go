@@ -224,21 +224,29 @@ func TestGatesAfterThePlanning(t *testing.T) {
 	}
 }
 
+// tickedApproval matches every line that could approve something, and some that cannot.
+var tickedApproval = regexp.MustCompile(`(?i)\[[ \t\\]*x[ \t\\]*\].*(approve|fast)`)
+
 // FuzzSheet holds that any approvals.md settles, and that no text without a
-// ticked box approves anything.
+// ticked approve or fast-forward box approves anything.
 func FuzzSheet(f *testing.F) {
 	f.Add("# x\n\nNext: a.\n\n>> Voided design: b\n- [x] approve proposal <!-- 3f9a1c2e4b5d --> ok\n- [X] revise design: c\n  d\n\n```\n- [x] omitted=keep\n")
 	f.Add("- [x] fast forward\r\n<!--\r\n- [x] skip specs\r\n-->\r\n- [x] approve x\r\n  note")
+	f.Add("# x\n\n- [ ] approve proposal\n- [ ] approve design\n- [ ] fast-forward\n")
+	f.Add("- [~] approve proposal\n- [xx] approve proposal\nx approve proposal\n- [x] skip specs\n")
+	f.Add("- [x] skip proposal\n- [x] retry proposal\n- [x]\napprove proposal\n")
 	f.Fuzz(func(t *testing.T, text string) {
+		mayApprove := tickedApproval.MatchString(disk.Decode([]byte(text)))
 		files := map[string]disk.File{"proposal.md": {Data: []byte("Why.")}, "design.md": {Data: []byte("How.")}}
 		graph := phases.GraphOf(openspec.BuiltIn())
-		s := phases.Snapshot{Graph: graph, Gates: graph.DefaultGates(), Specs: noSpecs{}}
+		s := phases.Snapshot{Graph: graph, Gates: graph.DefaultGates(), Specs: noSpecs{}, Local: phases.Local{Live: true}}
 		var sheets []string
 		for next := text; len(sheets) < 5; sheets = append(sheets, next) {
 			files[sheet] = disk.File{Data: []byte(next)}
 			s.Change = openspec.ChangeOf("x", files)
 			decision := phases.Decide(s, phases.News{})
-			if decision.Archive || decision.State(phases.Proposal) == phases.Done && !strings.ContainsAny(text, "xX") {
+			hasAdvanced := decision.Archive || decision.State(phases.Proposal).IsOver()
+			if hasAdvanced && !mayApprove {
 				t.Fatalf("advanced:\n%s", decision.Approvals.String())
 			}
 			next, s.Local = decision.Approvals.String(), decision.Local
