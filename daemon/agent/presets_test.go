@@ -27,6 +27,21 @@ func TestPresetCommandLines(t *testing.T) {
 	}
 }
 
+func TestEveryKnownAgentHasAPreset(t *testing.T) {
+	for _, name := range state.Presets {
+		t.Run(string(name), func(t *testing.T) {
+			program := state.Program{Name: name}
+			if args := agent.ProcessFor(program, "").Args; len(args) < 2 {
+				t.Errorf("it would run as %q, with no arguments", args)
+			}
+			// Only a preset knows that an event is no message.
+			if reply := agent.ReadReply(program, agent.Exit{Stdout: []byte(`{"type":"start"}`)}); reply.Text != "" {
+				t.Errorf("its output is read as plain text: %q", reply.Text)
+			}
+		})
+	}
+}
+
 // reading is a run's output, cut down to the fields that matter, and what it says.
 type reading struct {
 	stdout, stderr string
