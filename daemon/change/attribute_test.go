@@ -79,7 +79,7 @@ func TestAStepIsCreditedToGitAnAgentOrThePerson(t *testing.T) {
 		{"a pull", edits{author: git}, nil, "git"},
 		{"a pull while an agent runs", edits{author: git, agent: "codex"}, nil, "git"},
 		{"a save while an agent runs", edits{author: local, agent: "codex"}, nil, "codex"},
-		{"the end of an agent's run", edits{author: nobodyNew, agent: "codex"}, []phases.Event{{Text: "done"}}, "codex"},
+		{"an agent's run ends", edits{author: nobodyNew, agent: "codex"}, []phases.Event{{Text: "done"}}, "codex"},
 		{"a stop of an agent", edits{author: local, agent: "codex"}, []phases.Event{approve, stop}, "Ada"},
 	} {
 		t.Run(c.name, func(t *testing.T) { equal(t, c.edits.actor("Ada", c.events), c.want) })

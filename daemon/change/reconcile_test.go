@@ -13,10 +13,11 @@ import (
 	"specwatch/phases"
 )
 
+const hold openspec.Name = "hold"
+
 const (
-	hold          openspec.Name = "hold"
-	holdProposal                = "openspec/changes/hold/proposal.md"
-	holdApprovals               = "openspec/changes/hold/approvals.md"
+	holdProposal  = "openspec/changes/hold/proposal.md"
+	holdApprovals = "openspec/changes/hold/approvals.md"
 
 	withCommands = "specwatch:\n  verify:\n    build_command: make\n    test_command: make test\n"
 )
@@ -235,7 +236,8 @@ func TestAnArchiveWaitsForTheCommandsAndAgainOnceTheCodeHasChanged(t *testing.T)
 
 	pass := func(run *Run) Input {
 		checks := &phases.Checks{Subject: run.Job.ChecksSubject, Code: r.engine.CodeDigest(t.Context())}
-		return Input{Request: run.ForArchive, MustArchive: true, Ended: &phases.Ending{Phase: run.Phase, Checks: checks}}
+		ending := phases.Ending{Phase: run.Phase, Checks: checks}
+		return Input{Request: run.ForArchive, MustArchive: true, Ended: &ending}
 	}
 	passed := pass(run)
 	r.write("main.c", "int main;\n")

@@ -195,7 +195,8 @@ func (r rig) useAgent(command string) {
 }
 
 func requirement(title string) string {
-	return "### Requirement: " + title + "\nIt SHALL work.\n\n#### Scenario: Usual\n- **WHEN** used\n- **THEN** it works\n"
+	const scenario = "#### Scenario: Usual\n- **WHEN** used\n- **THEN** it works\n"
+	return "### Requirement: " + title + "\nIt SHALL work.\n\n" + scenario
 }
 
 // writeFinished writes a change whose tasks are done. It adds a requirement with its own name to the spec "locker".

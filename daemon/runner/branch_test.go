@@ -44,7 +44,7 @@ func TestACommitThatGitRefusesIsAWarning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, commitsOnBranch)
-			r.setGitHook("pre-commit", "echo not on a Friday >&2; exit 1")
+			r.setPreCommitHook("echo not on a Friday >&2; exit 1")
 			warnings := warningsOf(r, r.finishedStep("hold"))
 			equal(t, codesOf(warnings), []diag.Code{diag.BranchCommit})
 			contains(t, warnings[0].Message, "not on a Friday")
@@ -57,9 +57,9 @@ func TestACommitThatGitRefusesIsAWarning(t *testing.T) {
 
 func TestAWarningOutlastsTheRunThatFollowsIt(t *testing.T) {
 	r := newRig(t, withTests("true")+"  commit: branch\n")
-	r.setGitHook("pre-commit", "exit 1")
+	r.setPreCommitHook("exit 1")
 	result := r.finish(r.finishedStep("hold"), CommandRuns)
-	equal(t, stateOf(result, phases.Verify), phases.Done)
+	equal(t, verifyState(result), phases.Done)
 	equal(t, codesOf(result.Warnings), []diag.Code{diag.BranchCommit})
 }
 
@@ -79,7 +79,7 @@ func TestCommitsAreMadeInTheOrderOfTheirSteps(t *testing.T) {
 func TestAHookRunsAfterTheCommit(t *testing.T) {
 	r := newRig(t, commitsOnBranch+"  hooks:\n    archived: git log -1 --format=%s >out/seen\n")
 	// The slow commit gives a hook that does not wait every chance to come first.
-	r.setGitHook("pre-commit", "sleep 0.2")
+	r.setPreCommitHook("sleep 0.2")
 	result := r.finish(r.archiveStep("hold"), NoRuns)
 	equal(t, codesOf(result.Warnings), nil)
 	contains(t, r.read("out/seen"), "hold: archive")
@@ -87,7 +87,7 @@ func TestAHookRunsAfterTheCommit(t *testing.T) {
 
 func TestAHookRunsThoughTheCommitFailsAndItsOwnFailureIsAWarning(t *testing.T) {
 	r := newRig(t, commitsOnBranch+"  hooks:\n    archived: exit 7\n")
-	r.setGitHook("pre-commit", "exit 1")
+	r.setPreCommitHook("exit 1")
 	warnings := r.finish(r.archiveStep("hold"), NoRuns).Warnings
 	equal(t, codesOf(warnings), []diag.Code{diag.BranchCommit, diag.HookFailed})
 	contains(t, warnings[1].Message, "exit status 7")

@@ -125,9 +125,9 @@ func (r rig) newWork(listener Listener) *Work {
 	return work
 }
 
-func (r rig) setGitHook(name, script string) {
+func (r rig) setPreCommitHook(script string) {
 	r.t.Helper()
-	file := ".git/hooks/" + name
+	const file = ".git/hooks/pre-commit"
 	r.write(file, "#!/bin/sh\n"+script+"\n")
 	check(r.t, os.Chmod(r.path(file), 0o777))
 }
@@ -201,7 +201,8 @@ func (r rig) useAgent(command string) {
 }
 
 func requirement(title string) string {
-	return "### Requirement: " + title + "\nIt SHALL work.\n\n#### Scenario: Usual\n- **WHEN** used\n- **THEN** it works\n"
+	const scenario = "#### Scenario: Usual\n- **WHEN** used\n- **THEN** it works\n"
+	return "### Requirement: " + title + "\nIt SHALL work.\n\n" + scenario
 }
 
 // writeFinished writes a change whose tasks are done. It adds a requirement with its own name to the spec "locker".
@@ -222,9 +223,9 @@ func approvePlan() *phases.Request {
 	return &request
 }
 
-func stateOf(result change.Result, id phases.ID) phases.State {
+func verifyState(result change.Result) phases.State {
 	for _, phase := range result.Status.Phases {
-		if phase.ID == id {
+		if phase.ID == phases.Verify {
 			return phase.State
 		}
 	}

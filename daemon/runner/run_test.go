@@ -38,12 +38,12 @@ func TestAPanicInARunIsReportedAndHarmsNothingElse(t *testing.T) {
 	equal(t, problem.Code, diag.Internal)
 	contains(t, problem.Message, "out of order")
 	equal(t, r.read("out/ran"), "sound\n")
-	equal(t, stateOf(heard.ended["sound"], phases.Verify), phases.Done)
+	equal(t, verifyState(heard.ended["sound"]), phases.Done)
 	r.expectLocksFree("faulty")
 
 	// The next step finds the run dead, and the same runner takes it up again.
 	again := r.finish(r.reconcile("faulty", nil), CommandRuns)
-	equal(t, stateOf(again, phases.Verify), phases.Done)
+	equal(t, verifyState(again), phases.Done)
 	equal(t, r.read("out/ran"), "sound\nfaulty\n")
 }
 
@@ -79,8 +79,8 @@ func TestTheCommandsOfTwoChangesTakeTurns(t *testing.T) {
 			secondWork.Wait()
 
 			equal(t, r.read("out/ran"), "first\nover\nsecond\nover\n")
-			equal(t, stateOf(heard.ended["first"], phases.Verify), phases.Done)
-			equal(t, stateOf(heardOfSecond.ended["second"], phases.Verify), phases.Done)
+			equal(t, verifyState(heard.ended["first"]), phases.Done)
+			equal(t, verifyState(heardOfSecond.ended["second"]), phases.Done)
 		})
 	}
 }
@@ -121,7 +121,7 @@ func TestAScopeStartsOnlyItsOwnRuns(t *testing.T) {
 func TestCommandsThatFailLeadToTheHookForFailures(t *testing.T) {
 	r := newRig(t, withTests("exit 3")+"  hooks:\n    phase_failed: echo $SPECWATCH_PHASE >>out/failed\n")
 	result := r.finish(r.finishedStep("hold"), CommandRuns)
-	equal(t, stateOf(result, phases.Verify), phases.Failed)
+	equal(t, verifyState(result), phases.Failed)
 	equal(t, r.read("out/failed"), "verify\n")
 	r.expectLocksFree("hold")
 }
@@ -133,7 +133,7 @@ func TestARunThatIsCutShortHasItsEndSaved(t *testing.T) {
 		want phases.State
 	}{
 		{"specwatch is stopping", func(_ rig, cancel context.CancelFunc) { cancel() }, phases.Ready},
-		{"stop is ticked and no step follows", func(r rig, _ context.CancelFunc) { r.tick("hold", "stop") }, phases.Failed},
+		{"stop is ticked", func(r rig, _ context.CancelFunc) { r.tick("hold", "stop") }, phases.Failed},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, withTests(noteChange+"; "+untilReleased))
@@ -147,7 +147,7 @@ func TestARunThatIsCutShortHasItsEndSaved(t *testing.T) {
 			work.Wait()
 
 			equal(t, len(heard.failed), 0)
-			equal(t, stateOf(heard.ended["hold"], phases.Verify), c.want)
+			equal(t, verifyState(heard.ended["hold"]), c.want)
 			equal(t, strings.Contains(r.read(openspec.Name("hold").Path(openspec.ApprovalsFile)), "[ ] stop"), false)
 			r.expectLocksFree("hold")
 		})
