@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -24,8 +25,10 @@ func TestAPanicInARunIsReportedAndHarmsNothingElse(t *testing.T) {
 	faulty, sound := r.finishedStep("faulty"), r.finishedStep("sound")
 	heard := newRecorder()
 	work := r.newWork(heard)
+	var faultyRun *change.Run
 	heard.onBegan = func(run *change.Run) {
 		if run.Change == "faulty" {
+			faultyRun = run
 			work.Start(t.Context(), sound) // it needs the locks that this run has
 			panic("out of order")
 		}
@@ -40,6 +43,7 @@ func TestAPanicInARunIsReportedAndHarmsNothingElse(t *testing.T) {
 	equal(t, r.read("out/ran"), "sound\n")
 	equal(t, verifyState(heard.ended["sound"]), phases.Done)
 	r.expectLocksFree("faulty")
+	runtime.KeepAlive(faultyRun) // or the garbage collector might be what frees its lock
 
 	// The next step finds the run dead, and the same runner takes it up again.
 	again := r.finish(r.reconcile("faulty", nil), CommandRuns)
