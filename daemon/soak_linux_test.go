@@ -136,6 +136,9 @@ func (s soak) resting() (h holdings) {
 }
 
 func TestASoakLeaksNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	dir := t.TempDir()
 	s, home := soak{t, filepath.Join(dir, "shop"), rand.New(rand.NewPCG(1, 2))}, filepath.Join(dir, "home")

@@ -50,7 +50,7 @@ func (d *decider) readApproval(id ID, c content) reading {
 // isApproved reports whether approvals.md has an approval of this very content.
 func (d *decider) isApproved(id ID, c content) bool {
 	box := d.approveBox(id, c)
-	return !d.isSealed(box) && d.sheet.found.HasTick(box.Digest)
+	return !d.isFrozen(box) && d.sheet.found.HasTick(box.Digest)
 }
 
 // keepApproval keeps an approval that is not on offer just now, if it was given for this very content.
@@ -62,14 +62,14 @@ func (d *decider) keepApproval(id ID, c content) {
 }
 
 // awaitApproval offers the approve box of a phase after the plan, and reports whether it is ticked.
-// If not, step is what the change waits for.
-func (d *decider) awaitApproval(id ID, c content, details []string, step string) bool {
+// If not, action is what the change waits for.
+func (d *decider) awaitApproval(id ID, c content, details []string, action string) bool {
 	approve := d.readApproval(id, c)
 	approve.Details = details
 	d.tickIfYes(&approve)
 	d.offer(approve.Box)
 	if !approve.Ticked {
-		d.waitFor(step, d.notApproved(id))
+		d.waitFor(action, d.notApproved(id))
 		return false
 	}
 	delete(d.holds, id)

@@ -15,8 +15,8 @@ func (d *decider) archive(n Node, reached bool) State {
 		d.waitFor("answer the merge's questions", q.Problem())
 	}
 	errors := d.out.Invalid.Errors()
-	if len(errors) > 0 && len(d.nextSteps) == 0 {
-		d.addStep("fix the problems")
+	if len(errors) > 0 && len(d.nextActions) == 0 {
+		d.addNextAction("fix the problems")
 	}
 	d.addObstacles(errors...)
 	if !reached || len(d.out.Obstacles) > 0 {
@@ -26,16 +26,16 @@ func (d *decider) archive(n Node, reached bool) State {
 		}
 		return Blocked
 	}
-	const step = "read what the merge will do and approve the archive"
-	if d.isGated(n.ID) && !d.awaitApproval(n.ID, d.archiveContent(n), d.archiveDetails(n), step) {
+	const action = "read what the merge will do and approve the archive"
+	if d.isGated(n.ID) && !d.awaitApproval(n.ID, d.archiveContent(n), d.archiveDetails(n), action) {
 		return Review
 	}
 	delete(d.holds, n.ID)
 	d.out.Archive = d.in.Local.Live
 	if d.out.Archive {
-		d.addStep("the archive, which specwatch watch or specwatch archive carries out")
+		d.addNextAction("the archive, which specwatch watch or specwatch archive carries out")
 	} else {
-		d.addStep("run specwatch continue " + string(d.in.Change.Name) + " to archive it, since nobody has worked on it in this clone")
+		d.addNextAction("run specwatch continue " + string(d.in.Change.Name) + " to archive it, since nobody has worked on it in this clone")
 	}
 	return Ready
 }

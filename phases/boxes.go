@@ -17,9 +17,9 @@ type sheet struct {
 	asks  []Ask
 	yes   bool
 	actor string
-	// frozen is set where a child process could have written the file since the last
+	// ticksFrozen is set where a child process could have written the file since the last
 	// decision. Then no new tick counts, apart from stop.
-	frozen bool
+	ticksFrozen bool
 	// running is set where a child process still can. Then no new box is offered.
 	running bool
 
@@ -43,7 +43,7 @@ func newSheet(found approvals.File, snapshot Snapshot, news News) sheet {
 	}
 	for id, run := range snapshot.Local.Runs {
 		hasEnded := news.Ended != nil && news.Ended.Phase == id
-		s.frozen = s.frozen || run.Active != nil
+		s.ticksFrozen = s.ticksFrozen || run.Active != nil
 		s.running = s.running || run.Active != nil && !hasEnded
 	}
 	return s
@@ -85,7 +85,7 @@ func (d *decider) readFromFile(labels []approvals.Label, digest spec.Digest, edi
 		case !found.Ticked:
 		case found.Digest != digest && !found.WasTyped():
 			box.stale = append(box.stale, found.Digest)
-		case d.isSealed(box.Box):
+		case d.isFrozen(box.Box):
 			d.addNotice(clearedNotice(box.Label))
 		case !found.WasTyped() || d.countsAsTyped(found, box.Box, edited):
 			box.Ticked = true
@@ -98,7 +98,7 @@ func (d *decider) readFromFile(labels []approvals.Label, digest spec.Digest, edi
 func (d *decider) readFromRequest(box *reading) {
 	for _, ask := range d.sheet.asks {
 		sawThisContent := ask.Digest == "" || ask.Digest == box.Digest
-		if !box.Matches(ask.Label) || !sawThisContent || d.isSealed(box.Box) {
+		if !box.Matches(ask.Label) || !sawThisContent || d.isFrozen(box.Box) {
 			continue
 		}
 		d.sheet.served[ask.Label] = true
@@ -108,9 +108,9 @@ func (d *decider) readFromRequest(box *reading) {
 	}
 }
 
-// isSealed reports whether a box cannot be ticked now, because an agent might be the one who ticks it.
-func (d *decider) isSealed(box approvals.Box) bool {
-	return d.sheet.frozen && box.Verb != approvals.Stop && !d.wasTicked(box)
+// isFrozen reports whether a box cannot be ticked now, because an agent might be the one who ticks it.
+func (d *decider) isFrozen(box approvals.Box) bool {
+	return d.sheet.ticksFrozen && box.Verb != approvals.Stop && !d.wasTicked(box)
 }
 
 // wasTicked reports whether a box, for the same content, was ticked at the last decision.

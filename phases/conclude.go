@@ -8,7 +8,8 @@ import (
 	"specwatch/openspec/diag"
 )
 
-// A run is judged by what it has done to the files, not by its exit status or its own word.
+// An agent is judged by what it has done to the files, not by its exit status or its own word.
+// The build and test commands, and a repair, are judged by how their process ended.
 
 // progress says whether a run got anywhere, and if not, what it failed to do.
 type progress struct {
@@ -48,7 +49,7 @@ func (d *decider) concludeRun(ending Ending) {
 }
 
 // recordProgress works out whether a run got anywhere, and notes what that means for the verification.
-func (d *decider) recordProgress(n Node, active Active, ending Ending) progress {
+func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progress {
 	local, a := &d.out.Local, d.artifacts[n.ID]
 	wroteText := a.hasText && a.digest != active.Start.Artifact
 	switch {
@@ -73,7 +74,7 @@ func (d *decider) recordProgress(n Node, active Active, ending Ending) progress 
 }
 
 // judgeRun gives the word for how a run ended, and the phase's failure if it has failed.
-func (d *decider) judgeRun(n Node, active Active, ending Ending, result progress) (outcome, failure string) {
+func (d *decider) judgeRun(n Node, active ActiveRun, ending Ending, result progress) (outcome, failure string) {
 	// Leaving an invalid artifact as it was only uses up one of the attempts to mend it.
 	isFailedMend := n.Kind == Planning && ending.Trouble == "" && d.artifacts[n.ID].problems.Block()
 	switch {

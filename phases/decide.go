@@ -57,9 +57,9 @@ type decider struct {
 	passed map[ID]bool
 
 	// These become the lines of approvals.md that are no box.
-	nextSteps []string
-	holds     map[ID]hold
-	notices   []notice
+	nextActions []string
+	holds       map[ID]hold
+	notices     []notice
 	// answerBoxes are shown after all the others.
 	answerBoxes []approvals.Box
 }
@@ -81,7 +81,7 @@ func (d *decider) openApprovals(news News) News {
 			d.out.Refusals = faults
 		}
 		text, news.Request, d.in.Local.Ticks = "", Request{Ticks: stops}, nil
-		d.addStep("mend " + openspec.ApprovalsFile)
+		d.addNextAction("mend " + openspec.ApprovalsFile)
 	}
 	d.force = news.Request.Force
 	d.sheet = newSheet(approvals.Parse(text), d.in, news)
@@ -140,9 +140,9 @@ func (d *decider) decidePhases() {
 		}
 		// A phase is reached once all that it needs is over.
 		reached := !slices.ContainsFunc(n.Needs, func(id ID) bool { return !d.passed[id] })
-		earlierSteps := len(d.nextSteps)
+		earlierActions := len(d.nextActions)
 		state := d.stateByFiles(n, reached, fastForward.Ticked)
-		state = d.delegate(n, state, reached, earlierSteps)
+		state = d.delegate(n, state, reached, earlierActions)
 		d.passed[n.ID] = reached && state.IsOver()
 		if !reached && state != Skipped && state != Running {
 			state = Blocked
@@ -169,10 +169,10 @@ func (d *decider) stateByFiles(n Node, reached, fastForward bool) State {
 
 func (d *decider) isGated(id ID) bool { return slices.Contains(d.in.Gates, id) }
 
-// addStep adds to the Next line of approvals.md.
-func (d *decider) addStep(step string) {
-	if !slices.Contains(d.nextSteps, step) {
-		d.nextSteps = append(d.nextSteps, step)
+// addNextAction adds to the Next line of approvals.md.
+func (d *decider) addNextAction(action string) {
+	if !slices.Contains(d.nextActions, action) {
+		d.nextActions = append(d.nextActions, action)
 	}
 }
 
@@ -186,15 +186,15 @@ func (d *decider) addObstacles(obstacles ...diag.Problem) {
 	}
 }
 
-// waitFor notes a step that has to be taken, and the obstacles that stand until it is.
-func (d *decider) waitFor(step string, obstacles ...diag.Problem) {
-	d.waitOnceReached(true, step, obstacles...)
+// waitFor notes an action that has to be taken, and the obstacles that stand until it is.
+func (d *decider) waitFor(action string, obstacles ...diag.Problem) {
+	d.waitOnceReached(true, action, obstacles...)
 }
 
-// waitOnceReached is waitFor for a step that is not worth naming before its phase is reached.
-func (d *decider) waitOnceReached(reached bool, step string, obstacles ...diag.Problem) {
+// waitOnceReached is waitFor for an action that is not worth naming before its phase is reached.
+func (d *decider) waitOnceReached(reached bool, action string, obstacles ...diag.Problem) {
 	if reached {
-		d.addStep(step)
+		d.addNextAction(action)
 	}
 	d.addObstacles(obstacles...)
 }

@@ -39,12 +39,12 @@ func (d *decider) situation(n Node) spec.Digest {
 }
 
 // delegate adds runs to the state that a phase has by its files. It hands a phase that is ready
-// to a child process, or says why it has failed. Either replaces the phase's own next steps,
-// which are those after the first earlierSteps.
-func (d *decider) delegate(n Node, state State, reached bool, earlierSteps int) State {
+// to a child process, or says why it has failed. Either replaces the phase's own next actions,
+// which are those after the first earlierActions.
+func (d *decider) delegate(n Node, state State, reached bool, earlierActions int) State {
 	run := d.out.Local.Runs[n.ID]
 	if run.Active != nil {
-		d.nextSteps = d.nextSteps[:earlierSteps]
+		d.nextActions = d.nextActions[:earlierActions]
 		d.followRun(n, run)
 		return Running
 	}
@@ -66,21 +66,21 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierSteps int) 
 	}
 	d.out.Local.setRun(n.ID, run)
 	if run.Failure != "" {
-		d.nextSteps = d.nextSteps[:earlierSteps]
+		d.nextActions = d.nextActions[:earlierActions]
 		d.reportFailure(n, run.Failure)
 		return Failed
 	}
 	if canRun && d.out.Local.Live && !d.in.Problems.Block() {
 		job.Notes = cmp.Or(job.Notes, run.Notes)
 		d.out.Jobs = append(d.out.Jobs, job)
-		d.nextSteps = d.nextSteps[:earlierSteps]
-		d.addStep(job.nextStep())
+		d.nextActions = d.nextActions[:earlierActions]
+		d.addNextAction(job.nextAction())
 	}
 	return Ready
 }
 
 // checkLimits clears a failure that no longer stands, and fails a phase that has used up its runs.
-func (d *decider) checkLimits(n Node, run Run, job Job) Run {
+func (d *decider) checkLimits(n Node, run RunRecord, job Job) RunRecord {
 	hasNewNotes := job.Notes != "" && job.Notes != run.Notes
 	if situation := d.situation(n); run.Situation != situation || hasNewNotes {
 		run.Attempts, run.Failure, run.Situation = 0, "", situation
@@ -100,7 +100,7 @@ func (d *decider) reportFailure(n Node, failure string) {
 	retry := diag.Quote(n.ID.Box(approvals.Retry).String())
 	fix := "specwatch status has the log's path. Mend the cause, then tick " + retry + "."
 	d.out.Problems = append(d.out.Problems, diag.Error(diag.RunFailed, 0, string(n.ID)+" failed: "+failure, fix))
-	d.addStep("find out why " + string(n.ID) + " failed, then retry it or do it yourself")
+	d.addNextAction("find out why " + string(n.ID) + " failed, then retry it or do it yourself")
 }
 
 // nextJob is the work that a ready phase needs, and whether a child process can do it.
@@ -122,7 +122,7 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 }
 
 // followRun offers to stop a run that is under way, and ends it if that is ticked or the change is no longer live.
-func (d *decider) followRun(n Node, run Run) {
+func (d *decider) followRun(n Node, run RunRecord) {
 	active := *run.Active
 	obstacle := diag.Error(diag.Running, 0, string(n.ID)+" is running", "Wait for it, or stop it.")
 	d.waitFor("wait for "+active.Worker.String()+" ("+string(n.ID)+")", obstacle)

@@ -37,8 +37,8 @@ func (j Job) TaskLines() []string {
 	return lines
 }
 
-// nextStep is what approvals.md says until the job has begun.
-func (j Job) nextStep() string {
+// nextAction is what approvals.md says until the job has begun.
+func (j Job) nextAction() string {
 	if j.RunsCommands {
 		return "the build and test commands, which specwatch watch or specwatch archive runs"
 	}

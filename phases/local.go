@@ -23,7 +23,7 @@ type Local struct {
 	// Sources has, for each artifact, its own digest and those of the artifacts that it was written from.
 	Sources map[ID]map[ID]spec.Digest `json:"basis,omitempty"`
 
-	Runs map[ID]Run `json:"runs,omitempty"`
+	Runs map[ID]RunRecord `json:"runs,omitempty"`
 	// RunsSinceDecision counts the runs since a person last ticked a box.
 	RunsSinceDecision int `json:"spent,omitempty"`
 	// Checks is the last run of the build and test commands.
@@ -63,7 +63,7 @@ func (l Local) unusedDigest(digest spec.Digest) spec.Digest {
 }
 
 // Begin notes that a job is under way, with its output in a log.
-func (l *Local) Begin(job Job, active Active, log string) {
+func (l *Local) Begin(job Job, active ActiveRun, log string) {
 	active.Start = job.start
 	run := l.Runs[job.Node.ID]
 	run.Active, run.Log, run.Notes = &active, log, job.Notes
@@ -72,13 +72,13 @@ func (l *Local) Begin(job Job, active Active, log string) {
 	l.setRun(job.Node.ID, run)
 }
 
-func (l *Local) setRun(id ID, run Run) {
-	if run == (Run{}) {
+func (l *Local) setRun(id ID, run RunRecord) {
+	if run == (RunRecord{}) {
 		delete(l.Runs, id)
 		return
 	}
 	if l.Runs == nil {
-		l.Runs = map[ID]Run{}
+		l.Runs = map[ID]RunRecord{}
 	}
 	l.Runs[id] = run
 }

@@ -53,7 +53,7 @@ func clearedNotice(label approvals.Label) notice {
 
 // readMessages takes over the holds from approvals.md, and the notices until a person's next edit.
 func (d *decider) readMessages() {
-	personHasActed := !d.sheet.frozen && (d.in.Edited || len(d.sheet.asks) > 0)
+	personHasActed := !d.sheet.ticksFrozen && (d.in.Edited || len(d.sheet.asks) > 0)
 	for _, message := range d.sheet.found.Messages {
 		if match := holdLine().FindStringSubmatch(message); match != nil {
 			d.holds[ID(match[2])] = hold{holdKind(match[1]), match[3]}
@@ -80,7 +80,7 @@ func (d *decider) void(id ID, why string) {
 // writeMessages writes the lines of approvals.md that are no box.
 func (d *decider) writeMessages() {
 	file := &d.out.Approvals
-	file.Next = strings.Join(d.nextSteps, "; ") + "."
+	file.Next = strings.Join(d.nextActions, "; ") + "."
 	file.Messages = d.problemMessages()
 	for _, n := range d.in.Graph.Nodes {
 		h, isHeld := d.holds[n.ID]

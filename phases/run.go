@@ -7,10 +7,10 @@ import (
 	"specwatch/phases/approvals"
 )
 
-// Run is what is remembered of the work of child processes on one phase.
-type Run struct {
+// RunRecord is what is remembered of the work of child processes on one phase.
+type RunRecord struct {
 	// Active is the child that is at work now, if one is.
-	Active *Active `json:"active,omitempty"`
+	Active *ActiveRun `json:"active,omitempty"`
 	// Attempts counts the runs since the phase last got anywhere.
 	Attempts int `json:"attempts,omitempty"`
 	// Failure says why the phase has failed. It is cleared when Situation changes, as it does with any artifact.
@@ -32,6 +32,9 @@ const Commands Worker = ""
 // IsCommands reports whether the worker is the build and test commands, and not an agent.
 func (w Worker) IsCommands() bool { return w == Commands }
 
+// IsAgent reports whether there is a worker, and it is not the commands.
+func (w Worker) IsAgent() bool { return w != Commands }
+
 func (w Worker) String() string {
 	if w.IsCommands() {
 		return "the commands"
@@ -42,8 +45,8 @@ func (w Worker) String() string {
 // RunID tells one run from all others.
 type RunID string
 
-// Active is a run that is under way.
-type Active struct {
+// ActiveRun is a run that is under way.
+type ActiveRun struct {
 	ID      RunID     `json:"id"`
 	Started time.Time `json:"started"`
 	Worker  Worker    `json:"by,omitempty"`
@@ -53,7 +56,9 @@ type Active struct {
 }
 
 // StopDigest is the digest of the run's stop box.
-func (a Active) StopDigest() spec.Digest { return spec.DigestOf(string(approvals.Stop), string(a.ID)) }
+func (a ActiveRun) StopDigest() spec.Digest {
+	return spec.DigestOf(string(approvals.Stop), string(a.ID))
+}
 
 // Start is how things stood when a job was handed out, to judge it by.
 type Start struct {

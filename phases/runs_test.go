@@ -94,7 +94,7 @@ func (d *desk) job(id phases.ID) phases.Job {
 func (d *desk) begin(id phases.ID) *desk {
 	d.Helper()
 	job := d.job(id)
-	active := phases.Active{ID: phases.RunID(d.clock.String()), Worker: "robot"}
+	active := phases.ActiveRun{ID: phases.RunID(d.clock.String()), Worker: "robot"}
 	if job.RunsCommands {
 		active.Worker = phases.Commands
 	}

@@ -46,7 +46,7 @@ func (d *decider) explainUnusedTick(box approvals.Box) {
 	wasTicked := slices.ContainsFunc(d.in.Local.Ticks, func(t approvals.Tick) bool { return t.Digest == box.Digest })
 	passesPhase := box.Verb == approvals.Approve || box.Verb == approvals.Skip
 	switch {
-	case d.sheet.frozen && box.Verb != approvals.Stop && !wasTicked:
+	case d.sheet.ticksFrozen && box.Verb != approvals.Stop && !wasTicked:
 		d.addNotice(clearedNotice(box.Label))
 	case box.WasTyped():
 		d.addNotice(notice{name + " is not on offer, so it does not count", d.whyNotOffered(box.Label)})
@@ -88,7 +88,7 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 	n, namesPhase := d.in.Graph.Node(label.Subject)
 	a := d.artifacts[n.ID]
 	switch {
-	case d.sheet.frozen && label.Verb != approvals.Stop:
+	case d.sheet.ticksFrozen && label.Verb != approvals.Stop:
 		return "An agent or command is running for this change. Wait for it, or stop it."
 	case label.Verb == approvals.Answer:
 		return "The merge does not ask that."

@@ -67,19 +67,19 @@ func (d *decider) verify(n Node, reached bool) State {
 		d.out.Local.Repairs, d.out.Local.Checks, d.out.Local.ReportIsOld = 0, nil, d.hasAgent(n)
 		found = d.readVerification(n)
 	}
-	state, step, obstacles := d.judgeVerification(found)
+	state, action, obstacles := d.judgeVerification(found)
 	// --force waives what the commands find, but not running them.
 	mustRunFirst := d.commandsDue(n) && !d.in.Untrusted
 	_, hasReport := d.in.Change.Files[openspec.VerifyReportFile]
 	switch {
 	case d.force && mustRunFirst:
-		return d.awaitVerification(n, reached, step, diag.Problems{notVerifiedYet()})
+		return d.awaitVerification(n, reached, action, diag.Problems{notVerifiedYet()})
 	case d.force && len(obstacles) > 0:
 		d.waive(obstacles)
 	case state == Ready:
-		return d.awaitVerification(n, reached, step, obstacles)
+		return d.awaitVerification(n, reached, action, obstacles)
 	case len(obstacles) > 0:
-		d.waitOnceReached(reached, step, obstacles...)
+		d.waitOnceReached(reached, action, obstacles...)
 		if reached {
 			d.out.Problems = append(d.out.Problems, obstacles...)
 		}
@@ -101,12 +101,12 @@ func (d *decider) canRetryVerification(n Node, found verification) bool {
 	return hasFailed && (d.hasAgent(n) || found.commandFailed) && !d.in.Untrusted && !d.force
 }
 
-// judgeVerification gives the state and the next step that go with the obstacles, where there are any.
-func (d *decider) judgeVerification(found verification) (state State, step string, obstacles diag.Problems) {
+// judgeVerification gives the state and the next action that go with the obstacles, where there are any.
+func (d *decider) judgeVerification(found verification) (state State, action string, obstacles diag.Problems) {
 	switch {
 	case d.in.Untrusted:
 		text := "the build and test commands have not been trusted on this machine"
-		untrusted := diag.Error(diag.Untrusted, 0, text, "Run specwatch trust.").In(openspec.ConfigFile)
+		untrusted := diag.Error(diag.Untrusted, 0, text, "RunRecord specwatch trust.").In(openspec.ConfigFile)
 		return Blocked, "run specwatch trust, so that the build and test commands can run", append(found.faults, untrusted)
 	case found.pending:
 		return Ready, "verify", append(found.faults, notVerifiedYet())
@@ -119,9 +119,9 @@ func notVerifiedYet() diag.Problem {
 }
 
 // awaitVerification is for a verification that has yet to run. An approval of its result waits for it.
-func (d *decider) awaitVerification(n Node, reached bool, step string, obstacles diag.Problems) State {
+func (d *decider) awaitVerification(n Node, reached bool, action string, obstacles diag.Problems) State {
 	d.keepApproval(n.ID, d.upTo(n))
-	d.waitOnceReached(reached, step, obstacles...)
+	d.waitOnceReached(reached, action, obstacles...)
 	return Ready
 }
 

@@ -8,6 +8,9 @@ import (
 )
 
 func TestEdits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	cases := []struct {
 		name, script string
 		heard, live  []Unit

@@ -38,6 +38,7 @@ func (w *workspace) keepTyping(file string, line func(n int) string, done *atomi
 }
 
 func TestAnEditorKeepsItsSavesOfApprovals(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.change("x", adding("New"))
@@ -66,6 +67,7 @@ func TestAnEditorKeepsItsSavesOfApprovals(t *testing.T) {
 }
 
 func TestAnEditorKeepsItsSavesOfAMainSpec(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const file = "openspec/specs/locker/spec.md"
 	w, rounds := newWorkspace(t), lengthOf(10, 200)

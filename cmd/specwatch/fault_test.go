@@ -73,6 +73,7 @@ func eachFaultTrial(t *testing.T, test func(*faultTrial)) {
 
 // One run gives every cut, since the disk can be copied while a call waits.
 func TestFaultCutAtEachCall(t *testing.T) {
+	slow(t)
 	eachFaultTrial(t, func(tr *faultTrial) {
 		type cut struct {
 			what  string
@@ -110,6 +111,7 @@ func TestFaultCutAtEachCall(t *testing.T) {
 }
 
 func TestFaultErrorAtEachCall(t *testing.T) {
+	slow(t)
 	eachFaultTrial(t, func(tr *faultTrial) {
 		points := faultPoints(len(tr.calls), 4)
 		tr.Logf("%d of %d calls", len(points), len(tr.calls))
@@ -152,6 +154,7 @@ func (tr *faultTrial) failAt(point int) {
 
 // The checks must notice when specwatch leaves out a sync that it needs.
 func TestFaultHarnessNoticesAMissingSync(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	tr := newFaultTrial(t, faultOperations[0])
 	for _, pattern := range []string{`/specs/locker/\.specwatch-`, `/specs/locker$`, `/changes/archive$`, `/tmp_obj_`, `/refs/heads$`} {

@@ -33,6 +33,7 @@ func (w *workspace) archivesWith(program string) {
 }
 
 func TestInstallingFromGit(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w, checkout := installer(t)
 	// A repository of the work tree as it is now, committed or not.

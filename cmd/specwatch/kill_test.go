@@ -139,6 +139,7 @@ func (p *promises) verify(w *workspace) {
 }
 
 func TestKillsLoseNothing(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w, random := newWorkspace(t), rand.New(rand.NewPCG(9, 9))
 	w.commitAll()

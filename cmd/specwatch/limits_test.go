@@ -68,6 +68,7 @@ func reader(file string) []string {
 }
 
 func TestFilesPastALimitAreRefused(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const vast = 8 << 30
 	kinds := map[string]struct {
@@ -103,6 +104,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 }
 
 func TestChangesPastALimitAreRefused(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		make    func(*workspace)
@@ -204,6 +206,7 @@ func TestTheDaemonPollsOnceItsWatchesRunOut(t *testing.T) {
 }
 
 func TestAChangeAtEachLimitIsArchived(t *testing.T) {
+	slow(t)
 	w := newLimited(t)
 	w.put(limited+"design.md", strings.Repeat(strings.Repeat("word ", 12)+"end\n", disk.MaxParsed/64))
 	w.put("openspec/config.yaml", "context: |\n"+strings.Repeat("  "+strings.Repeat("word ", 100)+"\n", 8000))

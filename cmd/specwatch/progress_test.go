@@ -6,6 +6,7 @@ import (
 )
 
 func TestLongWorkShowsProgressOnlyInATerminal(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.put("openspec/config.yaml", "specwatch:\n  verify:\n    test_command: until grep -q 'archive. 1 s' ../screen; do sleep 0.05; done\n")

@@ -19,7 +19,7 @@ func (a *app) resolve() *cobra.Command {
 		Example: "  specwatch resolve --file app/Button.tsx\n  specwatch resolve --task \"Create a PR\" --explain",
 		Args:    cobra.NoArgs,
 		RunE: a.anywhere(func(p *project.Project) runner {
-			return run(a, func(ctx context.Context, _ []string) (resolver.Resolution, error) {
+			return run(a, func(_ context.Context, _ []string) (resolver.Resolution, error) {
 				here, err := p.User.ProjectAt(a.dir)
 				if len(files) == 0 && task == "" {
 					err = usageError{errors.New("give --file, --task or both")}

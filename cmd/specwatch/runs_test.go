@@ -28,6 +28,7 @@ func awaitingTests(t *testing.T) *workspace {
 }
 
 func TestTestsOutliveAnMCPCall(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w := awaitingTests(t)
 	w.put("openspec/changes/x/tasks.md", "- [x] 1.1 Build it\n")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestUnderSystemd(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	if out, err := exec.Command("unshare", "-m", "-p", "-f", "true").CombinedOutput(); err != nil || os.Geteuid() != 0 {
 		t.Skipf("a real systemd needs root, and the right to make namespaces: %v %s", err, out)

@@ -128,6 +128,7 @@ func TestArchivesCommandsThePageAndTheDaemonAtOnce(t *testing.T) {
 }
 
 func TestGitWorksWhileTheDaemonRuns(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w, random := newWorkspace(t), rand.New(rand.NewPCG(5, 6))
 	git := func(args ...string) string {
@@ -184,6 +185,7 @@ func TestGitWorksWhileTheDaemonRuns(t *testing.T) {
 }
 
 func TestABurstOfEventsLosesNoSave(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const changes, events = 10, 50000
 	w := newWorkspace(t)

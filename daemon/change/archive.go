@@ -15,14 +15,14 @@ import (
 	"specwatch/phases/approvals"
 )
 
-// archive merges a change's deltas into the main specs and moves its folder, in one transaction.
+// archive writes the merge that the decision has worked out, and moves the change's folder, in one transaction.
 func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 	tx, err := r.planArchive(ctx, v, time.Now())
 	if err != nil {
 		return Result{}, err
 	}
-	contents := r.publicContents(ctx, v)
-	isPublic := r.publicIn(ctx, tx.From, tx.From, tx.To)
+	contents := r.unignoredContents(ctx, v)
+	isUnignored := r.unignoredIn(ctx, tx.From, tx.From, tx.To)
 
 	w, err := r.beginWriteOn(ctx, v)
 	if err != nil {
@@ -37,7 +37,7 @@ func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := w.journal(isPublic).Run(tx); err != nil {
+	if err := w.journal(isUnignored).Run(tx); err != nil {
 		return Result{}, err
 	}
 

@@ -83,7 +83,7 @@ func (e edits) actor(person string, events []phases.Event) string {
 	switch {
 	case e.author == git:
 		return "git"
-	case !e.agent.IsCommands() && !stopsRun:
+	case e.agent.IsAgent() && !stopsRun:
 		return string(e.agent)
 	}
 	return person

@@ -16,7 +16,7 @@ import (
 // Run is a job that has been claimed, with all that is needed to carry it out.
 type Run struct {
 	StartRun
-	phases.Active
+	phases.ActiveRun
 	Job   phases.Job
 	Paths state.Paths
 	// Lock tells everyone that the run lives. Its owner releases it after the ending has been saved.
@@ -65,7 +65,7 @@ func (e *Engine) Begin(ctx context.Context, wanted StartRun) (*Run, error) {
 func (r *Reader) prepareRun(v *View, wanted StartRun, job phases.Job) (*Run, error) {
 	run := &Run{
 		StartRun:  wanted,
-		Active:    phases.Active{ID: phases.RunID(rand.Text()), Started: time.Now(), Worker: phases.Commands},
+		ActiveRun: phases.ActiveRun{ID: phases.RunID(rand.Text()), Started: time.Now(), Worker: phases.Commands},
 		Job:       job,
 		Paths:     r.Paths,
 		Log:       r.NewLogPath(wanted.Change, string(wanted.Phase)),
@@ -90,7 +90,7 @@ func (r *Reader) claim(ctx context.Context, v *View, run *Run) (*Run, error) {
 		return nil, err
 	}
 	v.State.Local = v.Decision.Local
-	v.State.Begin(run.Job, run.Active, run.Log)
+	v.State.Begin(run.Job, run.ActiveRun, run.Log)
 	r.decideStep(ctx, v, phases.News{})
 	started := phases.Event{Phase: run.Phase, Text: fmt.Sprintf("%s: %s started", run.Phase, run.Worker)}
 	v.Decision.Events = append(v.Decision.Events, started)

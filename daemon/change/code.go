@@ -12,6 +12,7 @@ import (
 	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/spec"
+	"specwatch/phases"
 	"specwatch/resolver"
 )
 
@@ -31,7 +32,7 @@ func (e *Engine) CodeDigest(ctx context.Context) spec.Digest {
 }
 
 func (e *Engine) isNoCode(file string) bool {
-	isUsersState := strings.HasPrefix(filepath.Join(e.Root, file), e.User.State)
+	isUsersState := strings.HasPrefix(filepath.Join(e.Root, file), e.User.State+string(filepath.Separator))
 	return strings.HasPrefix(file, openspec.Dir+"/") || file == resolver.RegistryFile || isUsersState
 }
 
@@ -58,4 +59,9 @@ func (e *Engine) projectFiles(ctx context.Context) (files []string) {
 func (r *Reader) hasCodeChangedSinceTests(ctx context.Context, v *View) bool {
 	checks := v.Decision.Local.Checks
 	return checks != nil && r.Policy().CommandsDigest() != "" && checks.Code != r.engine.CodeDigest(ctx)
+}
+
+// hasReachedVerification reports whether the plan is approved and the work is done.
+func (v *View) hasReachedVerification() bool {
+	return v.Decision.State(v.Graph.NodeOfKind(phases.Verifying).ID) != phases.Blocked
 }

@@ -94,7 +94,7 @@ func (r *Reader) take(ctx context.Context, drop openspec.Drop) (openspec.Name, e
 		name = openspec.Name(fmt.Sprintf("%s-%d", drop.Name, n))
 	}
 	v := r.Observe(ctx, name)
-	contents := r.publicContents(ctx, v)
+	contents := r.unignoredContents(ctx, v)
 
 	w, err := r.beginWrite(ctx)
 	if err != nil {

@@ -19,9 +19,9 @@ import (
 // of the folder first, so that whoever comes after a crash can finish them.
 
 // journal runs transactions, and commits those files of the moved folder that are public.
-func (w *writer) journal(isPublic func(file string) bool) openspec.Journal {
+func (w *writer) journal(isUnignored func(file string) bool) openspec.Journal {
 	return openspec.Journal{Tree: w.Tree, State: w.State, Commit: func(tx openspec.Transaction) error {
-		edit := folderEdit(tx.To, w.contentsOf(tx.To, isPublic))
+		edit := folderEdit(tx.To, w.contentsOf(tx.To, isUnignored))
 		edit.Folders[tx.From] = nil
 		for _, write := range specWrites(tx) {
 			// Not the file, which an editor's stale buffer may have overwritten already.
@@ -108,7 +108,7 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 	if r.Tree.Exists(tx.To) {
 		folder = tx.To
 	}
-	isPublic := r.publicIn(ctx, folder, tx.From, tx.To)
+	isUnignored := r.unignoredIn(ctx, folder, tx.From, tx.To)
 
 	w, err := r.takeLock(ctx)
 	if err != nil {
@@ -120,7 +120,7 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 	if pending == nil || pending.From != tx.From || pending.To != tx.To {
 		return Result{}, cmp.Or(err, disk.ErrChanged)
 	}
-	overlaps, err := w.journal(isPublic).Recover(*pending)
+	overlaps, err := w.journal(isUnignored).Recover(*pending)
 	if err != nil {
 		return Result{}, err
 	}

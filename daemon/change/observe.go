@@ -66,8 +66,8 @@ func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestio
 		v.ProjectProblems = append(v.ProjectProblems, disk.Unreadable(state.ChangeFile(name), err))
 	}
 	for _, run := range saved.Runs {
-		if run.Active != nil {
-			v.edits.agent = max(v.edits.agent, run.Active.Worker)
+		if run.Active != nil && run.Active.Worker.IsAgent() {
+			v.edits.agent = run.Active.Worker
 		}
 	}
 	now := state.FingerprintOf(v.Change)
@@ -77,7 +77,7 @@ func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestio
 	case r.Clone == nil:
 		v.State.Live = saved.Live || v.edits.exist || !saved.Parked
 	case !v.edits.exist:
-	case saved.Live && saved.GitStamp == r.Clone.Stamp():
+	case saved.Live && saved.GitActivity == r.Clone.Stamp():
 		v.edits.author = local // git has done nothing since the last look
 	default:
 		r.attributeWithGit(ctx, v, edited, now, ask)
@@ -102,7 +102,7 @@ func (r *Reader) attributeWithGit(ctx context.Context, v *View, edited []string,
 		return
 	}
 	committedTicks := sync.OnceValue(func() []approvals.Tick { return r.committedTicks(ctx, v) })
-	evidence := editEvidence{wasLive: v.State.Live, headMoves: r.Clone.MovesSince(v.State.GitMark)}
+	evidence := editEvidence{wasLive: v.State.Live, headMoves: r.Clone.MovesSince(v.State.ReflogPosition)}
 	for _, file := range edited {
 		found := editedFile{
 			exists:            now[file] != "",

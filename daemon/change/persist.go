@@ -20,7 +20,7 @@ import (
 // persist saves a decision: first the generated files, then the commit, then the local state.
 // A change that is not live gets only the last two, so that nothing dirties the work tree.
 func (r *Reader) persist(ctx context.Context, v *View) (Result, error) {
-	contents := r.publicContents(ctx, v)
+	contents := r.unignoredContents(ctx, v)
 	w, err := r.beginWriteOn(ctx, v)
 	if err != nil {
 		return Result{}, err
@@ -137,11 +137,11 @@ func (w *writer) saveState(v *View, events []phases.Event, commit history.Hash) 
 	}
 	v.State.Seen = state.FingerprintOf(v.Change)
 	if w.Clone != nil {
-		v.State.GitMark = v.gitBefore.mark
+		v.State.ReflogPosition = v.gitBefore.mark
 	}
 	// The stamp changes with all that git does, so saving it at each look would rewrite every change's state.
 	if w.Clone != nil && v.edits.exist {
-		v.State.GitStamp = v.gitBefore.stamp
+		v.State.GitActivity = v.gitBefore.stamp
 	}
 	return v.State.Save(w.State, v.Change.Name)
 }

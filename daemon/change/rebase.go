@@ -40,7 +40,7 @@ func (r *Reader) rebase(ctx context.Context, name openspec.Name, answer merge.An
 	if obstacles := v.rebaseObstacles(); len(obstacles) > 0 {
 		return nil, r.refuse(ctx, v, obstacles)
 	}
-	contents := r.publicContents(ctx, v)
+	contents := r.unignoredContents(ctx, v)
 	restated := v.Decision.Merge.Restated(v.Change.Deltas)
 
 	w, err := r.beginWriteOn(ctx, v)

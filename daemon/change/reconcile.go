@@ -118,7 +118,7 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	switch {
 	case len(v.Decision.Refusals) > 0:
 		return stepResult{}, r.refuse(ctx, v, v.Decision.Refusals)
-	case (v.Decision.Archive || in.MustArchive) && r.hasCodeChangedSinceTests(ctx, v):
+	case (v.Decision.Archive || in.MustArchive && v.hasReachedVerification()) && r.hasCodeChangedSinceTests(ctx, v):
 		v.Decision.Local.Checks = nil
 		result, err := r.persist(ctx, v)
 		return stepResult{Result: result, mustTestAgain: true}, err
@@ -176,7 +176,7 @@ func (r *Reader) isSetOffByGit(ctx context.Context, v *View, ask gitQuestion) bo
 		return false
 	}
 	hasWork := v.Decision.Archive || len(v.generatedWrites()) > 0
-	if !hasWork || r.Clone.MovesSince(v.State.GitMark) != clone.Replaced {
+	if !hasWork || r.Clone.MovesSince(v.State.ReflogPosition) != clone.Replaced {
 		return false
 	}
 	if v.Decision.Archive {

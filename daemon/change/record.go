@@ -34,9 +34,9 @@ func changeMessage(name openspec.Name, subject, body, actor string, touched ...p
 	return gitstore.Message{Subject: string(name) + ": " + subject, Body: body, Trailers: trailers}
 }
 
-// publicContents is what the history is to keep of a change: all but the files that git ignores. The
+// unignoredContents is what the history is to keep of a change: all but the files that git ignores. The
 // workflow's own files are always kept, and git is asked only about others that the history lacks.
-func (r *Reader) publicContents(ctx context.Context, v *View) history.Files {
+func (r *Reader) unignoredContents(ctx context.Context, v *View) history.Files {
 	contents := r.Tree.ChangeContents(v.Change)
 	extras := slices.DeleteFunc(slices.Collect(maps.Keys(contents)), v.isWorkflowFile)
 	if r.Clone == nil || len(extras) == 0 {

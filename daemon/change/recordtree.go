@@ -16,9 +16,9 @@ import (
 // the schemas, or main specs. It says what differed.
 func (e *Engine) Record(ctx context.Context, paths ...string) (events []string, err error) {
 	return transact(ctx, e, func(r *Reader) ([]string, error) {
-		isPublic := map[string]func(file string) bool{}
+		isUnignored := map[string]func(file string) bool{}
 		for _, path := range paths {
-			isPublic[path] = r.publicIn(ctx, path, path)
+			isUnignored[path] = r.unignoredIn(ctx, path, path)
 		}
 		w, err := r.beginWrite(ctx)
 		if err != nil {
@@ -31,7 +31,7 @@ func (e *Engine) Record(ctx context.Context, paths ...string) (events []string, 
 			if file, _ := w.Tree.Read(path, disk.MaxParsed); file.Data != nil {
 				edit.Files[path] = file.Data
 			} else {
-				edit.Folders[path] = w.contentsOf(path, isPublic[path])
+				edit.Folders[path] = w.contentsOf(path, isUnignored[path])
 			}
 		}
 		differences, err := w.History.Changed(edit)
@@ -44,28 +44,28 @@ func (e *Engine) Record(ctx context.Context, paths ...string) (events []string, 
 	})
 }
 
-// publicIn asks git about the files of dir, as if they lay in each of some places. It gives a test that
+// unignoredIn asks git about the files of dir, as if they lay in each of some places. It gives a test that
 // passes the workflow's own files, and those that are there now and that git would ignore in no such place.
-func (r *Reader) publicIn(ctx context.Context, dir string, places ...string) func(file string) bool {
+func (r *Reader) unignoredIn(ctx context.Context, dir string, places ...string) func(file string) bool {
 	var extras []string
-	isPublic := map[string]bool{}
+	isUnignored := map[string]bool{}
 	r.Tree.Visit(dir, func(file string, _ fs.DirEntry) {
 		if !openspec.IsStandard(file) {
 			extras = append(extras, file)
-			isPublic[file] = true
+			isUnignored[file] = true
 		}
 	})
 	for _, place := range places {
 		for file, isPrivate := range r.PrivateFiles(ctx, place, extras) {
-			isPublic[file] = isPublic[file] && !isPrivate
+			isUnignored[file] = isUnignored[file] && !isPrivate
 		}
 	}
-	return func(file string) bool { return openspec.IsStandard(file) || isPublic[file] }
+	return func(file string) bool { return openspec.IsStandard(file) || isUnignored[file] }
 }
 
-func (w *writer) contentsOf(dir string, isPublic func(file string) bool) history.Files {
+func (w *writer) contentsOf(dir string, isUnignored func(file string) bool) history.Files {
 	contents := w.Tree.Contents(dir)
-	maps.DeleteFunc(contents, func(file string, _ []byte) bool { return !isPublic(file) })
+	maps.DeleteFunc(contents, func(file string, _ []byte) bool { return !isUnignored(file) })
 	return contents
 }
 

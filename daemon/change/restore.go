@@ -58,12 +58,12 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 // restore gives a change its old files: all of them, or only one.
 func (r *Reader) restore(ctx context.Context, v *View, old history.Files, only string) error {
 	name := v.Change.Name
-	public := r.publicContents(ctx, v)
+	unignored := r.unignoredContents(ctx, v)
 	now := r.Tree.ChangeContents(v.Change)
 	files := []string{only}
 	if only == "" {
 		// A private file is in no commit, and must not be deleted for that.
-		files = slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(public))
+		files = slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(unignored))
 		slices.Sort(files)
 	}
 
@@ -75,7 +75,7 @@ func (r *Reader) restore(ctx context.Context, v *View, old history.Files, only s
 	if err := w.expectSameFiles(v); err != nil {
 		return err
 	}
-	if _, err := w.recordChange(v, public, nil); err != nil {
+	if _, err := w.recordChange(v, unignored, nil); err != nil {
 		return err
 	}
 	for _, file := range slices.Compact(files) {

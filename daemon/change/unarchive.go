@@ -43,7 +43,7 @@ func (r *Reader) moveOutOfArchive(ctx context.Context, change string) (Result, e
 		return Result{}, err
 	}
 	spent := r.archiveApprovals(folder)
-	isPublic := r.publicIn(ctx, tx.From, tx.From, tx.To)
+	isUnignored := r.unignoredIn(ctx, tx.From, tx.From, tx.To)
 
 	w, err := r.beginWrite(ctx)
 	if err != nil {
@@ -53,7 +53,7 @@ func (r *Reader) moveOutOfArchive(ctx context.Context, change string) (Result, e
 	if err := w.expectReadyFor(tx); err != nil {
 		return Result{}, err
 	}
-	if err := w.journal(isPublic).Run(tx); err != nil {
+	if err := w.journal(isUnignored).Run(tx); err != nil {
 		return Result{}, err
 	}
 	result := Result{Change: tx.Change, Events: []string{"unarchive " + string(folder)}, Effects: w.moveEffects(tx)}

@@ -35,16 +35,16 @@ func (w *Work) startRun(ctx context.Context, wanted change.StartRun) {
 func (r *Runner) want(key runKey) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	_, isKnown := r.wanted[key]
-	r.wanted[key] = isKnown
+	_, isKnown := r.askedAgain[key]
+	r.askedAgain[key] = isKnown
 	return !isKnown
 }
 
 func (r *Runner) unwant(key runKey) (wasAskedAgain bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	wasAskedAgain = r.wanted[key]
-	delete(r.wanted, key)
+	wasAskedAgain = r.askedAgain[key]
+	delete(r.askedAgain, key)
 	return wasAskedAgain
 }
 

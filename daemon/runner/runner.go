@@ -25,8 +25,8 @@ type Runner struct {
 	codeLine, slotLine line
 
 	mutex sync.Mutex
-	// wanted has the runs that wait or are under way. True means that one has been asked for again meanwhile.
-	wanted map[runKey]bool
+	// askedAgain has a key for each run that waits or is under way, and says whether it has been asked for again meanwhile.
+	askedAgain map[runKey]bool
 	// stops ends each run that is under way.
 	stops map[phases.RunID]context.CancelFunc
 	// lastCommit is closed once every commit on the branch that has been asked for is over.
@@ -44,7 +44,7 @@ func New(engine *change.Engine) *Runner {
 	close(noCommit)
 	return &Runner{
 		engine: engine, codeLine: newLine(), slotLine: newLine(),
-		wanted: map[runKey]bool{}, stops: map[phases.RunID]context.CancelFunc{}, lastCommit: noCommit,
+		askedAgain: map[runKey]bool{}, stops: map[phases.RunID]context.CancelFunc{}, lastCommit: noCommit,
 	}
 }
 

@@ -20,9 +20,9 @@ type ChangeState struct {
 	phases.Local
 	// Seen is the change's files at the last look. It is nil before the first.
 	Seen Fingerprint `json:"seen"`
-	// GitStamp and GitMark are where git stood then.
-	GitStamp string     `json:"stamp,omitempty"`
-	GitMark  clone.Mark `json:"mark,omitempty"`
+	// GitActivity changes with anything that git has done since then, and ReflogPosition finds how HEAD has moved.
+	GitActivity    string     `json:"stamp,omitempty"`
+	ReflogPosition clone.Mark `json:"mark,omitempty"`
 	// Shelved is the commit that has the generated files of a change which is on another branch.
 	Shelved history.Hash `json:"shelved,omitempty"`
 	// ApprovedAt is the commit of each phase's latest approval.

@@ -21,8 +21,8 @@ const changeFile = "changes/longer-hold-bf08f5469c13.json"
 
 // changeV1 is what testdata/change-v1.json says. That file has every field that the first release wrote.
 func changeV1() state.ChangeState {
-	run := phases.Run{
-		Active: &phases.Active{
+	run := phases.RunRecord{
+		Active: &phases.ActiveRun{
 			ID: "run-1", Started: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC), Worker: "codex", Stopping: true,
 			Start: phases.Start{
 				Artifact: "before", Modified: time.Date(2026, 3, 4, 5, 0, 0, 0, time.UTC), TasksDone: 3, Repair: true,
@@ -39,20 +39,20 @@ func changeV1() state.ChangeState {
 			Typed:             []approvals.Tick{{Label: phases.Design.Box(approvals.Skip), Digest: "typed"}},
 			ApprovedOnce:      []phases.ID{"proposal"},
 			Sources:           map[phases.ID]map[phases.ID]spec.Digest{"tasks": {"specs": "basis"}},
-			Runs:              map[phases.ID]phases.Run{"apply": run},
+			Runs:              map[phases.ID]phases.RunRecord{"apply": run},
 			RunsSinceDecision: 5,
 			Checks:            &phases.Checks{Subject: "subject", Code: "code", Failure: "make test failed", Output: "1 of 9 failed"},
 			Repairs:           1,
 			ReportIsOld:       true,
 		},
-		Seen:       state.Fingerprint{"proposal.md": "seen"},
-		GitStamp:   "stamp",
-		GitMark:    4096,
-		Shelved:    "shelved",
-		ApprovedAt: map[phases.ID]history.Hash{"proposal": "approved"},
-		Parked:     true,
-		Announced:  map[phases.ID]phases.State{"specs": phases.Blocked},
-		FromInbox:  &state.InboxFile{Path: "openspec/inbox/Longer hold.md", Digest: "dropped"},
+		Seen:           state.Fingerprint{"proposal.md": "seen"},
+		GitActivity:    "stamp",
+		ReflogPosition: 4096,
+		Shelved:        "shelved",
+		ApprovedAt:     map[phases.ID]history.Hash{"proposal": "approved"},
+		Parked:         true,
+		Announced:      map[phases.ID]phases.State{"specs": phases.Blocked},
+		FromInbox:      &state.InboxFile{Path: "openspec/inbox/Longer hold.md", Digest: "dropped"},
 	}
 }
 
@@ -116,7 +116,7 @@ func TestASaveSinceTheLoadIsNoticed(t *testing.T) {
 		loaded, err := state.LoadChange(d, "longer-hold")
 		must(t, err)
 		must(t, loaded.ExpectUnchanged(d, "longer-hold"))
-		must(t, state.ChangeState{GitStamp: stamp}.Save(d, "longer-hold"))
+		must(t, state.ChangeState{GitActivity: stamp}.Save(d, "longer-hold"))
 		if err := loaded.ExpectUnchanged(d, "longer-hold"); !errors.Is(err, disk.ErrChanged) {
 			t.Errorf("after %s: got %v, want ErrChanged", stamp, err)
 		}

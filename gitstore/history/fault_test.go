@@ -26,6 +26,9 @@ func powerCuts() uint64 {
 // TestEveryFault fails each operation of a commit in turn, alone and with all
 // that follow, and then loses all, some or none of the unsynced writes.
 func TestEveryFault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	if runtime.GOOS == "windows" {
 		t.Skip("folders are not synced on Windows")
 	}

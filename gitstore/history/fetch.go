@@ -16,11 +16,12 @@ import (
 
 const packFolder = "objects/pack"
 
-// fetch reads an object from wherever it is now. A repack or a git gc may be
-// moving it, but makes the new copy before it removes the old, so looking again
-// finds it.
+// looks is how often an object is looked for. A repack or a git gc may be moving
+// it, but makes the new copy before it removes the old, so looking again finds it.
+const looks = 4
+
+// fetch reads an object from wherever it is now.
 func (s *store) fetch(id plumbing.Hash) (plumbing.EncodedObject, error) {
-	const looks = 4
 	for range looks {
 		for i, p := range s.packs {
 			if o, err := p.object(id); !errors.Is(err, plumbing.ErrObjectNotFound) {
@@ -40,7 +41,17 @@ func (s *store) fetch(id plumbing.Hash) (plumbing.EncodedObject, error) {
 }
 
 // starting lists the objects whose hash has the prefix, perhaps with repeats.
-func (s *store) starting(prefix string) ([]plumbing.Hash, error) {
+func (s *store) starting(prefix string) (ids []plumbing.Hash, err error) {
+	for range looks {
+		ids, err = s.lookForPrefix(prefix)
+		if len(ids) > 0 || err != nil {
+			break
+		}
+	}
+	return ids, err
+}
+
+func (s *store) lookForPrefix(prefix string) ([]plumbing.Hash, error) {
 	loose, err := folderNames(filepath.Join(s.dir, "objects", prefix[:2]))
 	if err != nil {
 		return nil, err

@@ -32,6 +32,9 @@ func looseCount(t testing.TB, h *History) string {
 }
 
 func TestHistoryPacksItself(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	t.Parallel()
 	h, a := newHistory(t), newAuthor()
 	saved := map[Hash]Files{}

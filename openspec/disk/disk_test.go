@@ -162,6 +162,16 @@ func TestAWriteMakesFoldersAndKeepsLinksAndPermissions(t *testing.T) {
 	}
 }
 
+func TestALinkInALinkedFolderIsFollowedFromTheRealOne(t *testing.T) {
+	d, dir := confined(t, "real", "unrelated")
+	check(t, d.Write("deep/real", []byte("old")))
+	check(t, d.MakeDir("deep/inner"))
+	check(t, os.Symlink("deep/inner", filepath.Join(dir, "short")))
+	check(t, os.Symlink("../real", filepath.Join(dir, "deep/inner/link")))
+	check(t, d.Swap("short/link", []byte("old"), []byte("new")))
+	holds(t, dir, "deep/real", "new", "real", "unrelated")
+}
+
 func TestASwapNeedsTheFileToBeAsItWas(t *testing.T) {
 	one, two, empty := []byte("one"), []byte("two"), []byte{}
 	hasOne, hasTwo, isEmpty := []string{"f", "one"}, []string{"f", "two"}, []string{"f", ""}
@@ -284,13 +294,16 @@ func TestNothingIsWrittenAfterAReadHasFailed(t *testing.T) {
 }
 
 func TestAReadThatFailedEarlierCountsToo(t *testing.T) {
-	d, dir := confined(t)
+	d, dir := confined(t, "kept", "old")
 	failure := disk.Unreadable("config.yaml", syscall.EIO)
 	disk.FailAfterReadError(diag.Problems{disk.Unreadable("other", syscall.EACCES), failure}, &d)
 	if err := d.Write("f", []byte("new")); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
-	holds(t, dir)
+	if err := d.Swap("kept", []byte("old"), nil); !errors.Is(err, failure) {
+		t.Errorf("deleting gave %v", err)
+	}
+	holds(t, dir, "kept", "old")
 }
 
 func TestAFailedWriteIsGivenItsCode(t *testing.T) {

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ type exchanger interface{ Exchange(a, b string) error }
 func (d Disk) Swap(name string, old, data []byte) error {
 	name = d.resolve(name)
 	if data == nil {
-		if err := d.Expect(name, old); err != nil || old == nil {
+		if err := cmp.Or(d.ReadFailure(), d.Expect(name, old)); err != nil || old == nil {
 			return err
 		}
 		return d.Delete(name)
@@ -133,9 +134,17 @@ func (d Disk) resolve(name string) string {
 		if err != nil || path.IsAbs(target) {
 			break
 		}
-		name = path.Join(path.Dir(name), target)
+		name = path.Join(d.resolveFolder(path.Dir(name)), target)
 	}
 	return name
+}
+
+// resolveFolder follows each link on the way to a folder, since ".." in a target starts from the real one.
+func (d Disk) resolveFolder(dir string) string {
+	if dir == "." {
+		return dir
+	}
+	return d.resolve(path.Join(d.resolveFolder(path.Dir(dir)), path.Base(dir)))
 }
 
 // Move renames durably.

@@ -138,6 +138,17 @@ func TestTextCannotPassForABoxOrAMessage(t *testing.T) {
 	}
 }
 
+func TestANoteHidesNoLaterBox(t *testing.T) {
+	for _, text := range []string{"<!-- drop this", "```", "~~~go\nx"} {
+		box := approvals.Box{Label: reviseDesign, Digest: "cd"}
+		box.AddNote(text)
+		written := approvals.File{Boxes: []approvals.Box{box, {Label: approveDesign, Digest: "ab", Ticked: true}, box}}.String()
+		if f := approvals.Parse(written); len(f.Boxes) != 3 || !f.HasTick("ab") {
+			t.Errorf("%q is written as:\n%s", text, written)
+		}
+	}
+}
+
 func TestOnlyAnAnswerMatchesInAnyCase(t *testing.T) {
 	answer := func(subject string) approvals.Label { return approvals.Label{Verb: approvals.Answer, Subject: subject} }
 	for _, c := range []struct {

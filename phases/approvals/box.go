@@ -78,9 +78,14 @@ func (b Box) Note() string {
 
 // AddNote puts text that came through a command under the box. No line of it can pass for a box or for one of ours.
 func (b *Box) AddNote(text string) {
-	for line := range spec.Lines(text) {
+	lines := slices.Collect(spec.Lines(text))
+	unclosed := unclosedFence(lines)
+	for i, line := range lines {
 		note := line.Text
 		_, looksLikeBox := spec.BoxOf(note)
+		if i >= unclosed {
+			note = opensBlock().ReplaceAllString(note, `\$0`) // or it would hide the boxes after it
+		}
 		if looksLikeBox || strings.HasPrefix(strings.TrimSpace(note), messagePrefix) {
 			note = `\` + strings.TrimSpace(note)
 		}
@@ -92,6 +97,7 @@ var (
 	digestComment = spec.Pattern(`<!--\s*([0-9a-fA-F]+)\s*-->`)
 	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?` +
 		`((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?)\s*=\s*(.+)$`)
+	opensBlock  = spec.Pattern("<!--|```+|~~~+")
 	fastForward = spec.Pattern(`(?i)^fast[\s\-‐‑–]*forward$`)
 )
 

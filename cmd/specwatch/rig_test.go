@@ -127,9 +127,18 @@ func requirement(name, statement string) string {
 	return fmt.Sprintf("### Requirement: %s\nThe locker SHALL %s.\n\n#### Scenario: Usual\n- **WHEN** it is used\n- **THEN** it works\n", name, statement)
 }
 
+// slow leaves a test out of the quick tier.
+func slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("too slow for -short")
+	}
+}
+
 // tool finds an outside program. CI installs them all, so there a missing one is a failure.
 func tool(tb testing.TB, name string) string {
 	tb.Helper()
+	slow(tb)
 	path, err := exec.LookPath(name)
 	if err != nil && os.Getenv("CI") != "" {
 		tb.Fatal(err)
