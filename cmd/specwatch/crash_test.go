@@ -54,6 +54,7 @@ func TestTheNextCommandFinishesAKilledArchive(t *testing.T) {
 // An editor empties a file before it fills it. Ticking tasks that way, at any
 // moment, is never taken for an edit of the approved list.
 func TestASaveIsNotReadHalfWay(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.change("x", nil)
