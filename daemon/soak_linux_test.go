@@ -20,13 +20,13 @@ import (
 // soakAgent does each phase's work. It fails once for a change whose idea asks for that.
 const soakAgent = `cat >/dev/null; cd "$SPECWATCH_CHANGE_DIR"
 case $SPECWATCH_PHASE in
-explore) if grep -q stumble idea.md && ! test -e stumbled.md; then echo Once. >stumbled.md; exit 1; fi; echo Seen. >exploration.md ;;
+explore) if grep -q stumble idea.md && mkdir "$HOME/$SPECWATCH_CHANGE"; then exit 1; fi; echo Seen. >exploration.md ;;
 proposal) echo "Hold parcels for longer." >proposal.md ;;
 specs) mkdir -p specs/locker
   printf '## MODIFIED Requirements\n### Requirement: Hold\nIt SHALL hold for %s.\n#### Scenario: Usual\n- **WHEN** used\n- **THEN** held\n' "$SPECWATCH_CHANGE" >specs/locker/spec.md ;;
 design) echo Plain. >design.md ;;
 tasks) echo '- [ ] 1.1 Build it' >tasks.md ;;
-apply) echo '- [x] 1.1 Build it' >tasks.md ;;
+apply) echo "$SPECWATCH_CHANGE" >../../../code.txt; echo '- [x] 1.1 Build it' >tasks.md ;;
 verify) echo 'Verdict: PASS' >verify-report.md ;;
 esac`
 
@@ -89,7 +89,11 @@ func (s soak) tick(change, label string) {
 func (s soak) round(n int) {
 	name, draft := fmt.Sprint("idea-", n), fmt.Sprint("openspec/changes/draft-", n)
 	stumbles := n%4 == 0
-	s.put("openspec/inbox/"+name+".idea.md", map[bool]string{false: "Hold on.\n", true: "First stumble.\n"}[stumbles])
+	idea := "Hold on.\n"
+	if stumbles {
+		idea = "First stumble.\n"
+	}
+	s.put("openspec/inbox/"+name+".idea.md", idea)
 	for i := range 2 + s.random.IntN(4) {
 		sheet := s.read(draft + "/approvals.md")
 		s.put(draft+"/proposal.md", fmt.Sprintf("Draft %d.\n", i))
@@ -104,6 +108,7 @@ func (s soak) round(n int) {
 		s.tick(name, "approve "+phase)
 	}
 	s.awaitText("openspec/specs/locker/spec.md", "hold for "+name+".")
+	s.awaitText("code.txt", name+"\n")
 	s.await("the archive of "+name, func() bool { return s.read("openspec/changes/"+name+"/approvals.md") == "" })
 }
 
@@ -169,6 +174,11 @@ func TestASoakLeaksNothing(t *testing.T) {
 		s.round(rounds)
 	}
 	s.await(fmt.Sprintf("a return to %+v", start), func() bool { return s.holdings().within(start) })
+	s.await("only spare workspaces", func() bool {
+		all, _ := filepath.Glob(filepath.Join(p.WorkspacesDir(), "*"))
+		spares, _ := filepath.Glob(filepath.Join(p.WorkspacesDir(), "spare-[12]*"))
+		return len(all) == len(spares)
+	})
 	t.Logf("%d rounds: from %+v to %+v", rounds, start, s.resting())
 	if out, err := exec.Command("git", "--git-dir", p.Paths().HistoryDir(), "fsck", "--strict").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)

@@ -21,6 +21,11 @@ const (
 
 func changeUnit(name openspec.Name) watcher.Unit { return watcher.Unit(name.Dir()) }
 
+// codeUnits are no paths: each stands for a look at one change's code, which no event announces.
+const codeUnits = "code/"
+
+func codeUnit(name openspec.Name) watcher.Unit { return watcher.Unit(codeUnits + name) }
+
 // unitOf sorts a path below openspec/.
 func unitOf(file string) (watcher.Unit, bool) {
 	if openspec.Litter(path.Base(file)) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/runner"
 	"specwatch/daemon/state"
@@ -74,6 +75,7 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	l.inBackground(&workers, func() { l.project.Engine.IndexArchives(ctx) })
 	l.events.started(l.paths)
+	l.effects.Start(ctx, change.Result{Effects: []change.Effect{change.SweepWorkspaces{}}}) // a crash may have left some
 	l.queue.add(watcher.All)
 	for {
 		unit, ok := l.queue.next(ctx)

@@ -56,9 +56,9 @@ func (l *loop) work(ctx context.Context, unit watcher.Unit) error {
 		steps, err = l.takeInbox(stepCtx)
 	case unit == specsUnit, dir == openspec.SpecsDir+"/":
 		err = l.recordSpecs(stepCtx, change.Key(unit))
-	case dir == openspec.ChangesDir+"/":
+	case dir == openspec.ChangesDir+"/", dir == codeUnits:
 		var step change.Result
-		step, err = l.reconcile(stepCtx, openspec.Name(name))
+		step, err = l.reconcile(stepCtx, openspec.Name(name), dir == codeUnits)
 		steps = append(steps, step)
 	default:
 		// Another process, or a run's owner, has saved a change's local state.
@@ -72,9 +72,10 @@ func (l *loop) work(ctx context.Context, unit watcher.Unit) error {
 	return err
 }
 
-func (l *loop) reconcile(ctx context.Context, name openspec.Name) (change.Result, error) {
-	timesPutOff := l.changes.beginStep(name)
-	step, err := l.project.Engine.Reconcile(ctx, name, change.AfterSave(timesPutOff))
+func (l *loop) reconcile(ctx context.Context, name openspec.Name, lookAtCode bool) (change.Result, error) {
+	in := change.AfterSave(l.changes.beginStep(name))
+	in.LookAtCode = lookAtCode
+	step, err := l.project.Engine.Reconcile(ctx, name, in)
 	if step.RequeueAfter > 0 {
 		l.changes.putOff(name)
 		l.queue.addLater(changeUnit(name), step.RequeueAfter)
@@ -90,6 +91,9 @@ func (l *loop) note(step change.Result) {
 	l.changes.endStep(step)
 	if step.Status == nil {
 		l.retries.forget(task{unit: changeUnit(step.Change), isRun: true})
+	}
+	if step.LookAgainAfter > 0 {
+		l.queue.addLater(codeUnit(step.Change), step.LookAgainAfter)
 	}
 	if l.isService && len(step.HookEvents) > 0 {
 		go l.notifyDesktop(step) // a desktop that does not answer must not hold up a shutdown

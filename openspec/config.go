@@ -37,7 +37,13 @@ type Config struct {
 	StoreLine           int
 
 	Build, Test Command
-	Hooks       map[Hook]Command
+	// SetUp readies a workspace. It is nil where the config does not say, and "" for none.
+	SetUp *Command
+	// ParallelCommands lets several changes' commands run at once.
+	ParallelCommands bool
+	// InPlace has agents work in the user's folder, and not in workspaces.
+	InPlace bool
+	Hooks   map[Hook]Command
 	// Gates is nil for the default.
 	Gates        []string
 	GatesLine    int
@@ -116,18 +122,21 @@ func (c *Config) readRules(phase string, rules Node) {
 
 // readOwn is strict, since a mistyped key here would silently drop a gate or a test.
 func (c *Config) readOwn(own Node) {
-	c.known(own, "specwatch", "gates", "commit", "verify", "hooks")
+	c.known(own, "specwatch", "gates", "commit", "workspace", "verify", "hooks")
 	if gates := own.At("gates"); gates.exists() {
 		c.Gates, c.GatesLine = []string{}, gates.line()
 		for _, gate := range gates.Items() {
 			c.Gates = append(c.Gates, strings.Fields(strings.ReplaceAll(gate.Text(), ",", " "))...)
 		}
 	}
-	commit := own.At("commit")
-	if c.CommitBranch = commit.Text() == "branch"; !slices.Contains([]string{"", "branch", "history"}, commit.Text()) {
-		c.fault(commit, "specwatch.commit is "+diag.Quote(commit.Text()), `Make it "history" or "branch".`)
+	c.CommitBranch = c.choice(own, "commit", "history", "branch")
+	c.InPlace = c.choice(own, "workspace", "isolated", "in-place")
+	c.known(own.At("verify"), "specwatch.verify", "setup_command", "build_command", "test_command", "parallel")
+	if setUp := own.At("verify", "setup_command"); setUp.exists() {
+		c.SetUp = new(Command)
+		c.command(setUp, c.SetUp)
 	}
-	c.known(own.At("verify"), "specwatch.verify", "build_command", "test_command")
+	c.ParallelCommands = own.At("verify", "parallel").isOn()
 	c.command(own.At("verify", "build_command"), &c.Build)
 	c.command(own.At("verify", "test_command"), &c.Test)
 	c.known(own.At("hooks"), "specwatch.hooks", string(OnGate), string(OnFailure), string(OnArchive))
@@ -137,6 +146,15 @@ func (c *Config) readOwn(own Node) {
 			c.Hooks[hook] = command
 		}
 	}
+}
+
+// choice reads a setting that has two values, and reports whether it has the unusual one.
+func (c *Config) choice(own Node, key, usual, other string) bool {
+	value := own.At(key)
+	if !slices.Contains([]string{"", usual, other}, value.Text()) {
+		c.fault(value, "specwatch."+key+" is "+diag.Quote(value.Text()), fmt.Sprintf("Make it %q or %q.", usual, other))
+	}
+	return value.Text() == other
 }
 
 func (c *Config) command(value Node, into *Command) {

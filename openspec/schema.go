@@ -31,7 +31,7 @@ type Artifact struct {
 
 // Matches reports whether a file of the change belongs to the artifact.
 func (a Artifact) Matches(file string) bool {
-	if file == ApprovalsFile || file == BaseFile {
+	if IsGenerated(file) {
 		return false
 	}
 	return file == a.Generates || doublestar.MatchUnvalidated(a.Generates, file)

@@ -2,6 +2,7 @@ package openspec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type Write struct {
 }
 
 // Transaction archives a change, or brings one back: some writes, the move of
-// its folder, and a commit.
+// its folder, and a commit. One that only lands a change's code has no To, and moves nothing.
 type Transaction struct {
 	Version int     `json:"version"`
 	Change  Name    `json:"change"`
@@ -31,17 +32,25 @@ type Transaction struct {
 	To      string  `json:"to"`
 	Writes  []Write `json:"writes"`
 	Summary string  `json:"summary"` // the body of the commit
+	// Landing is the change's code, if that goes into the user's folder.
+	Landing *Landing `json:"landing,omitempty"`
 }
 
+// Folder is where the change is once the transaction is over.
+func (tx Transaction) Folder() string { return cmp.Or(tx.To, tx.From) }
+
 const (
-	journalFile    = "journal.json"
-	journalVersion = 1
+	journalFile = "journal.json"
+	// journalVersion is 2 since a transaction can have a landing.
+	journalVersion = 2
 )
 
 // Journal runs transactions so that all of one happens or none of it.
 type Journal struct {
 	Tree  *Tree
 	State disk.Disk
+	// Checkout is the top of the user's work tree, for a transaction with a landing.
+	Checkout disk.Disk
 	// Commit records a finished transaction. It may be called again after a crash.
 	Commit func(Transaction) error
 }
@@ -62,7 +71,7 @@ func (j Journal) Run(tx Transaction) error {
 			return j.close(tx)
 		}
 	}
-	if j.Tree.Exists(tx.To) {
+	if j.hasMoved(tx) {
 		return fmt.Errorf("the next command will finish the move of %s: %w", tx.Change, err)
 	}
 	if undoErr := j.back(tx); undoErr != nil {
@@ -71,7 +80,14 @@ func (j Journal) Run(tx Transaction) error {
 	return err
 }
 
+func (j Journal) hasMoved(tx Transaction) bool { return tx.To != "" && j.Tree.Exists(tx.To) }
+
 func (j Journal) forward(tx Transaction) error {
+	for _, w := range tx.codeWrites() {
+		if err := j.Checkout.SwapEntry(w.Path, w.Before, w.After); err != nil {
+			return err
+		}
+	}
 	for _, w := range tx.Writes {
 		if err := j.put(w.Path, w.Before, w.After); err != nil {
 			return err
@@ -91,6 +107,11 @@ func (j Journal) back(tx Transaction) error {
 		w.Before, w.After = w.After, w.Before
 		// A file that never got its write fails the comparison and stays.
 		if err := j.put(w.Path, w.Before, w.After); err != nil && !errors.Is(err, disk.ErrChanged) {
+			return err
+		}
+	}
+	for _, w := range slices.Backward(tx.codeWrites()) {
+		if err := j.Checkout.SwapEntry(w.Path, w.After, w.Before); err != nil && !errors.Is(err, disk.ErrChanged) {
 			return err
 		}
 	}
@@ -117,7 +138,7 @@ func (j Journal) put(name string, old, data []byte) error {
 }
 
 func (j Journal) move(tx Transaction) error {
-	if err := j.Tree.ReadFailure(); err != nil {
+	if err := j.Tree.ReadFailure(); err != nil || tx.To == "" {
 		return err
 	}
 	if err := j.Tree.MakeDir(path.Dir(tx.To)); err != nil {
@@ -128,7 +149,7 @@ func (j Journal) move(tx Transaction) error {
 
 func (j Journal) close(tx Transaction) error {
 	if err := j.Commit(tx); err != nil {
-		return fmt.Errorf("%s has moved to %s, and the next command will record that: %w", tx.Change, tx.To, err)
+		return fmt.Errorf("%s has moved to %s, and the next command will record that: %w", tx.Change, cmp.Or(tx.To, "your folder"), err)
 	}
 	return j.State.Delete(journalFile)
 }
@@ -140,7 +161,7 @@ func PendingTransaction(state disk.Disk) (*Transaction, error) {
 		return nil, err
 	}
 	var tx Transaction
-	if err := json.Unmarshal(f.Data, &tx); err != nil || tx.Version != journalVersion {
+	if err := json.Unmarshal(f.Data, &tx); err != nil || tx.Version < 1 || tx.Version > journalVersion {
 		return nil, diag.Error(diag.BadJournal, 0, "the journal of an interrupted archive is damaged, or from a newer specwatch",
 			"Upgrade specwatch, or check the specs with specwatch audit and delete "+journalFile+" from "+state.Name()+".")
 	}
@@ -152,7 +173,12 @@ func PendingTransaction(state disk.Disk) (*Transaction, error) {
 func (j Journal) Recover(tx Transaction) (diag.Problems, error) {
 	var problems diag.Problems
 	// The move comes last, so once it has happened the writes have too.
-	if !j.Tree.Exists(tx.To) && j.Tree.Exists(tx.From) {
+	if !j.hasMoved(tx) && j.Tree.Exists(tx.From) {
+		var err error
+		problems, err = j.redoCode(tx)
+		if err != nil {
+			return nil, err
+		}
 		for _, w := range tx.Writes {
 			j.Tree.Sweep(path.Dir(w.Path))
 			lost, err := j.redo(w)
@@ -173,7 +199,12 @@ func (j Journal) Recover(tx Transaction) (diag.Problems, error) {
 
 // sync makes durable what the interrupted run had done, before its journal goes.
 func (j Journal) sync(tx Transaction) error {
-	dirs := []string{tx.To, path.Dir(tx.From)}
+	for _, w := range tx.codeWrites() {
+		if err := j.Checkout.SyncPath(path.Dir(w.Path)); err != nil {
+			return err
+		}
+	}
+	dirs := []string{tx.Folder(), path.Dir(tx.From)}
 	for _, w := range tx.Writes {
 		dirs = append(dirs, path.Dir(w.Path))
 	}

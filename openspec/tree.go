@@ -39,6 +39,7 @@ const (
 	ArchiveReportFile = "archive-report.md"
 	ApprovalsFile     = "approvals.md"
 	BaseFile          = ".base.json"
+	EvidenceFile      = ".evidence.json"
 	ReceiptFile       = ".merge.json"
 	MetadataFile      = ".openspec.yaml"
 )
@@ -47,12 +48,15 @@ const (
 func IsStandard(file string) bool {
 	return slices.Contains([]string{
 		IdeaFile, "exploration.md", "explore.md", ProposalFile, "spec.md", "design.md", TasksFile, ProgressFile,
-		VerifyReportFile, ArchiveReportFile, ApprovalsFile, BaseFile, ReceiptFile, MetadataFile,
+		VerifyReportFile, ArchiveReportFile, ApprovalsFile, BaseFile, EvidenceFile, ReceiptFile, MetadataFile,
 	}, path.Base(file))
 }
 
-// IsGenerated reports whether a file of a change is one that specwatch keeps up to date.
-func IsGenerated(file string) bool { return file == ApprovalsFile || file == BaseFile }
+// GeneratedFiles are those of a change that specwatch keeps up to date.
+var GeneratedFiles = []string{ApprovalsFile, BaseFile, EvidenceFile}
+
+// IsGenerated reports whether a file of a change is one of those.
+func IsGenerated(file string) bool { return slices.Contains(GeneratedFiles, file) }
 
 // Name is the name of a change's folder.
 type Name string
@@ -137,7 +141,7 @@ func (t *Tree) Has(name Name) bool {
 
 // Litter reports whether a file is an editor's or the system's, not a person's.
 func Litter(name string) bool {
-	if name == BaseFile || name == ReceiptFile || name == MetadataFile {
+	if IsGenerated(name) || name == ReceiptFile || name == MetadataFile {
 		return false
 	}
 	for _, prefix := range []string{".", "#", "~$"} {
@@ -206,7 +210,7 @@ func (t *Tree) Contents(dir string) map[string][]byte {
 
 // parsed reports whether a file is one that is read, not just kept.
 func parsed(file string) bool {
-	return isMarkdown(file) || file == BaseFile || file == MetadataFile
+	return isMarkdown(file) || IsGenerated(file) || file == MetadataFile
 }
 
 func isMarkdown(file string) bool { return strings.EqualFold(path.Ext(file), ".md") }

@@ -92,7 +92,7 @@ func (d *decider) readAnswer(q merge.Question, choice merge.Choice, isAsked bool
 	digest := spec.DigestOf(byID.Subject, q.Stakes.Spec, q.Stakes.Change)
 	box := d.readFromFile([]approvals.Label{byID, byKind}, digest, edited)
 	d.readFromRequest(&box)
-	if isAsked && !d.sheet.ticksFrozen {
+	if isAsked && !d.sheet.asksFrozen {
 		box.Ticked, box.asked = true, true
 	}
 	if len(box.stale) > 0 && !box.Ticked {

@@ -6,43 +6,101 @@ import (
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
 // apply is the rule for the phase that works through the task list.
 func (d *decider) apply(n Node, reached bool) State {
+	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()
+	revise := d.readCodeRevision(n)
+	state, isFinished := d.awaitWork(n, reached, revise.Ticked)
+	isRunning := d.out.Local.Runs[n.ID].Active != nil
+	switch {
+	case !isFinished && d.in.Code.IsMissing:
+		d.keepApproval(n.ID, d.workContent(n))
+	case !isFinished || isRunning:
+	case d.artifacts[n.ID].hasText:
+		state = d.signOffIfGated(n, reached)
+	case !d.schemaHasTaskPhase():
+		state = d.signOff(n, reached) // only a person can say that the work is done
+	case reached:
+		state = Skipped // as the tasks phase was
+	default:
+		state = Blocked
+	}
+	canSendBack := reached && !isRunning && state != Ready && (d.covered.ByAgent || d.hasAgent(n)) && len(d.out.Tasks.Open()) == 0
+	d.offerIf(revise.Ticked || canSendBack && d.artifacts[n.ID].hasText && !d.in.Code.IsMissing, revise.Box)
+	return state
+}
+
+// awaitWork reports whether the work on the code is finished, and the phase's state if it is not.
+func (d *decider) awaitWork(n Node, reached, isSentBack bool) (state State, isFinished bool) {
+	if d.blocks(d.findMissingCode(), reached) {
+		return Review, false
+	}
+	d.hasConflict, state = d.awaitResolution(n, reached)
+	if d.hasConflict && !isSentBack {
+		return state, false
+	}
 	if !d.artifacts[n.ID].hasText {
-		return d.applyWithoutTasks(n, reached)
+		return Ready, true
 	}
 	list, open := d.in.Graph.TaskList, d.out.Tasks.Open()
 	switch {
 	case d.taskProblems.Block():
 		d.waitOnceReached(reached, "fix the problems in "+list, d.taskProblems...)
-		return Ready
+		return Ready, false
 	case len(open) > 0 && d.force:
 		waiver := fmt.Sprintf("%d of %d tasks were open, the first on line %d of %s", len(open), len(d.out.Tasks), open[0].Line, list)
 		d.out.Waived = append(d.out.Waived, waiver)
 	case len(open) > 0:
-		d.waitOnceReached(reached, "do the tasks and tick them in "+list, d.openTaskErrors(open)...)
-		return Ready
+		return d.awaitTasks(n, reached, open), false
+	case isSentBack:
+		return d.awaitRevision(n, reached), false
 	case reached && d.sendBackForRepair(n):
 		d.waitFor("repair what the verification found", d.out.toFix[n.ID]...)
-		return Ready
+		return Ready, false
 	}
-	return d.signOffIfGated(n, reached)
+	return Ready, true
 }
 
-// applyWithoutTasks is the rule where there is no task list.
-func (d *decider) applyWithoutTasks(n Node, reached bool) State {
-	schemaHasTaskPhase := slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
+func (d *decider) awaitTasks(n Node, reached bool, open spec.Tasks) State {
+	d.addObstacles(d.openTaskErrors(open)...)
+	switch {
+	case d.awaitsSetUp(n, reached):
+		return Blocked
+	case d.isBaselineInTheWay(n, reached):
+		return Failed
+	case d.in.Code.IsApart():
+		d.waitOnceReached(reached, "do the tasks in the change's workspace, and tick them in "+d.in.Graph.TaskList)
+	default:
+		d.waitOnceReached(reached, "do the tasks and tick them in "+d.in.Graph.TaskList)
+	}
+	return Ready
+}
+
+// awaitRevision is for code that a person has sent back. The agent also gets what failed when it was to land.
+func (d *decider) awaitRevision(n Node, reached bool) State {
+	const text, fix = "the code has been sent back", "Have it revised, or untick the box."
+	d.addObstacles(d.errorAtBox(n.ID.Box(approvals.Revise), diag.RevisionRequested, text, fix))
+	switch {
+	case d.awaitsSetUp(n, reached):
+		return Blocked
+	case d.isBaselineInTheWay(n, reached):
+		return Failed
+	}
+	d.waitOnceReached(reached, "revise the code as the notes ask")
+	d.readVerification(d.in.Graph.NodeOfKind(Verifying))
+	if landing := d.out.Local.Landing; landing != nil && landing.Failure != "" {
+		d.out.commandOutput = landing.Output
+	}
+	return Ready
+}
+
+func (d *decider) schemaHasTaskPhase() bool {
+	return slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
 		return other.Kind == Planning && other.Artifact.Matches(d.in.Graph.TaskList)
 	})
-	switch {
-	case !schemaHasTaskPhase:
-		return d.signOff(n, reached) // only a person can say that the work is done
-	case reached:
-		return Skipped // as the tasks phase was
-	}
-	return Blocked
 }
 
 func (d *decider) openTaskErrors(open spec.Tasks) (errors diag.Problems) {
@@ -59,7 +117,7 @@ func (d *decider) openTaskErrors(open spec.Tasks) (errors diag.Problems) {
 func (d *decider) sendBackForRepair(apply Node) bool {
 	verify := d.in.Graph.NodeOfKind(Verifying)
 	found := d.readVerification(verify)
-	if found.pending || d.in.Untrusted || d.force {
+	if found.pending || found.failsAsBefore || d.in.Untrusted || d.force {
 		return false
 	}
 	d.out.toFix[apply.ID] = found.faults

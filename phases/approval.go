@@ -79,13 +79,20 @@ func (d *decider) awaitApproval(id ID, c content, details []string, action strin
 // signOff is the gate after apply or verify, for a project that has one.
 func (d *decider) signOff(n Node, reached bool) State {
 	if !reached {
-		d.keepApproval(n.ID, d.upTo(n))
+		d.keepApproval(n.ID, d.workContent(n))
 		return Blocked
 	}
-	if !d.awaitApproval(n.ID, d.upTo(n), d.agentsRemarks(n), "review the result of "+string(n.ID)) {
+	details := slices.Concat(d.showCode(), d.agentsRemarks(n))
+	if !d.awaitApproval(n.ID, d.workContent(n), details, "review the result of "+string(n.ID)) {
 		return Review
 	}
 	return Done
+}
+
+// showCode is codeDetails for a gate that is open.
+func (d *decider) showCode() []string {
+	d.hasShownCode, d.out.ShowsCode = true, true
+	return d.codeDetails()
 }
 
 // signOffIfGated is signOff for a phase that is otherwise done.

@@ -2,6 +2,7 @@ package phases
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"specwatch/openspec/diag"
@@ -9,26 +10,21 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// archive is the rule for the last phase. It sets Decision.Archive once nothing stands in the way.
+// archive is the rule for the last phase. It sets Decision.Archive and Decision.Land once nothing stands in their way.
 func (d *decider) archive(n Node, reached bool) State {
-	for _, q := range d.out.Merge.Open() {
-		d.waitFor("answer the merge's questions", q.Problem())
-	}
-	errors := d.out.Invalid.Errors()
-	if len(errors) > 0 && len(d.nextActions) == 0 {
-		d.addNextAction("fix the problems")
-	}
-	d.addObstacles(errors...)
-	if !reached || len(d.out.Obstacles) > 0 {
-		// An approval waits for the commands that are run again just before the archive.
-		if OnlyWaiting(d.out.Obstacles) {
-			d.keepApproval(n.ID, d.archiveContent(n))
+	isCodeSound := d.checkCode(reached)
+	state := d.lastGate(n, reached)
+	isApproved := state == Ready
+	wantsLanding := d.readLand() || isApproved && d.in.Code.IsApart()
+	if wantsLanding && isCodeSound {
+		isReady, waiting := d.awaitLanding(n)
+		if !isReady {
+			return waiting
 		}
-		return Blocked
+		d.out.Land = d.in.Local.Live
 	}
-	const action = "read what the merge will do and approve the archive"
-	if d.isGated(n.ID) && !d.awaitApproval(n.ID, d.archiveContent(n), d.archiveDetails(n), action) {
-		return Review
+	if !isApproved {
+		return state
 	}
 	delete(d.holds, n.ID)
 	d.out.Archive = d.in.Local.Live
@@ -38,6 +34,47 @@ func (d *decider) archive(n Node, reached bool) State {
 		d.addNextAction("run specwatch continue " + string(d.in.Change.Name) + " to archive it, since nobody has worked on it in this clone")
 	}
 	return Ready
+}
+
+// checkCode adds the findings that only the archive and a landing wait for. It reports whether the code could land.
+func (d *decider) checkCode(reached bool) bool {
+	d.blocks(d.findOutsideEdits(), reached)
+	if trouble := d.in.Code.Trouble; trouble != "" && d.in.Code.ByAgent {
+		problem := diag.Error(diag.CodeUnreadable, 0, "the change's code cannot be listed: "+trouble, "")
+		d.out.Problems = append(d.out.Problems, problem)
+		d.waitFor("fix the problems", problem)
+		return false
+	}
+	return !d.blocks(d.findLeftOut(), d.out.HasReachedCode)
+}
+
+// lastGate is Ready once the archive has all that it needs, apart from the landing.
+func (d *decider) lastGate(n Node, reached bool) State {
+	for _, q := range d.out.Merge.Open() {
+		d.waitFor("answer the merge's questions", q.Problem())
+	}
+	errors := d.out.Invalid.Errors()
+	if len(errors) > 0 && len(d.nextActions) == 0 {
+		d.addNextAction("fix the problems")
+	}
+	d.addObstacles(errors...)
+	if !reached || len(d.out.Obstacles) > 0 {
+		// An approval waits for the commands that are run again just before the archive, and for what only this clone lacks.
+		if !slices.ContainsFunc(d.out.Obstacles, voidsApproval) {
+			d.keepApproval(n.ID, d.archiveContent(n))
+		}
+		return Blocked
+	}
+	d.out.ShowsCode = true
+	const action = "read what the merge will do and approve the archive"
+	if d.isGated(n.ID) && !d.awaitApproval(n.ID, d.archiveContent(n), d.archiveDetails(n), action) {
+		return Review
+	}
+	return Ready
+}
+
+func voidsApproval(obstacle diag.Problem) bool {
+	return !slices.Contains([]diag.Code{diag.Unverified, diag.Running, diag.Untrusted, diag.Finding, diag.CodeUnreadable}, obstacle.Code)
 }
 
 // archiveContent is what the last gate approves. It covers what the merge will
@@ -57,10 +94,13 @@ func (d *decider) archiveContent(n Node) content {
 	}
 	c.digest = spec.DigestOf(parts...)
 	c.change = "an artifact, or what the merge will do, changed"
+	if d.covered.ByAgent {
+		return d.withCode(c)
+	}
 	return c
 }
 
-// archiveDetails are the lines under "approve archive": the merge, and what the agents said of the code.
+// archiveDetails are the lines under "approve archive": the merge, the code, and what the agents said of it.
 func (d *decider) archiveDetails(n Node) []string {
 	details := describeEffects(d.out.Merge.Effects)
 	for _, r := range d.out.Merge.Rewrites {
@@ -73,6 +113,7 @@ func (d *decider) archiveDetails(n Node) []string {
 	if len(details) == 0 {
 		details = []string{"No spec changes."}
 	}
+	details = append(details, d.showCode()...)
 	for _, before := range d.in.Graph.Before(n.ID) {
 		if before.WorksOnCode() {
 			details = append(details, d.agentsRemarks(before)...)

@@ -17,10 +17,10 @@ type sheet struct {
 	asks  []Ask
 	yes   bool
 	actor string
-	// ticksFrozen is set where a child process could have written the file since the last
-	// decision. Then no new tick counts, apart from stop.
-	ticksFrozen bool
-	// running is set where a child process still can. Then no new box is offered.
+	// ticksFrozen is set where an agent could have written the file since the last decision. Then no new tick
+	// in it counts, apart from stop. asksFrozen is set where that agent is this change's, and stops commands too.
+	ticksFrozen, asksFrozen bool
+	// running is set where this change's agent still can. Then no new box is offered.
 	running bool
 
 	// claimed has the indexes of the found boxes that a phase has read, and served the asks that it has met.
@@ -43,9 +43,11 @@ func newSheet(found approvals.File, snapshot Snapshot, news News) sheet {
 	}
 	for id, run := range snapshot.Local.Runs {
 		hasEnded := news.Ended != nil && news.Ended.Phase == id
-		s.ticksFrozen = s.ticksFrozen || run.Active != nil
-		s.running = s.running || run.Active != nil && !hasEnded
+		isNear := run.Active != nil && run.Active.IsAgentInPlace()
+		s.asksFrozen = s.asksFrozen || isNear
+		s.running = s.running || isNear && !hasEnded
 	}
+	s.ticksFrozen = s.asksFrozen || snapshot.AgentWasNear
 	return s
 }
 
@@ -98,7 +100,7 @@ func (d *decider) readFromFile(labels []approvals.Label, digest spec.Digest, edi
 func (d *decider) readFromRequest(box *reading) {
 	for _, ask := range d.sheet.asks {
 		sawThisContent := ask.Digest == "" || ask.Digest == box.Digest
-		if !box.Matches(ask.Label) || !sawThisContent || d.isFrozen(box.Box) {
+		if !box.Matches(ask.Label) || !sawThisContent || d.sheet.asksFrozen && d.isFrozen(box.Box) {
 			continue
 		}
 		d.sheet.served[ask.Label] = true
@@ -151,10 +153,12 @@ func (d *decider) isOldBuffer(offered approvals.Box) bool {
 	return countedForOtherText && !d.sheet.found.HasBox(offered.Digest)
 }
 
-// offer puts a box in approvals.md. While a child process runs, no new one appears but stop.
+// offer puts a box in approvals.md. No new one but stop appears for a phase that is
+// running, or for any while the change's agent works in the user's folder.
 func (d *decider) offer(box approvals.Box) {
 	isNew := !box.Ticked && !d.sheet.found.HasBox(box.Digest)
-	if d.sheet.running && isNew && box.Verb != approvals.Stop {
+	isPhaseRunning := box.Verb != approvals.Skip && d.out.Local.Runs[ID(box.Subject)].Active != nil
+	if (d.sheet.running || isPhaseRunning) && isNew && box.Verb != approvals.Stop {
 		d.out.Approvals.KeepNotes(box)
 		return
 	}

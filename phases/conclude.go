@@ -3,9 +3,11 @@ package phases
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 
 	"specwatch/openspec/diag"
+	"specwatch/openspec/spec"
 )
 
 // An agent is judged by what it has done to the files, not by its exit status or its own word.
@@ -27,6 +29,7 @@ func (d *decider) concludeRun(ending Ending) {
 	active := *run.Active
 	active.Stopping = active.Stopping || ending.Stopped
 	result := d.recordProgress(n, active, ending)
+	d.recordSideEffects(n, active, ending, result)
 	run.Active = nil
 	// A planning phase keeps its count, since an artifact that is new but invalid is only another attempt.
 	if result.made && (active.Worker.IsCommands() || n.Kind == Applying) {
@@ -44,7 +47,7 @@ func (d *decider) concludeRun(ending Ending) {
 		}
 	}
 	d.out.Local.setRun(ending.Phase, run)
-	text := fmt.Sprintf("%s: %s %s", ending.Phase, active.Worker, outcome)
+	text := fmt.Sprintf("%s: %s %s", ending.Phase, active.Name(), outcome)
 	d.addEvent(Event{Phase: ending.Phase, Text: text, Body: cmp.Or(run.Failure, ending.Report.Summary)})
 }
 
@@ -53,6 +56,15 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 	local, a := &d.out.Local, d.artifacts[n.ID]
 	wroteText := a.hasText && a.digest != active.Start.Artifact
 	switch {
+	case active.Purpose == ForBaseline:
+		local.Baseline = ending.Baseline
+		return progress{ending.Baseline != nil, "did not finish"}
+	case active.Purpose == ForLanding:
+		local.Landing = ending.Landing
+		if ending.Landing != nil && ending.Landing.HasConflicts {
+			local.Landing, local.Repairs, local.ReportIsOld = nil, 0, true
+		}
+		return progress{ending.Landing != nil, "did not finish"}
 	case active.Worker.IsCommands():
 		local.Checks = ending.Checks
 		return progress{ending.Checks != nil, "did not finish"}
@@ -60,7 +72,11 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 		// Only verifying again can tell whether a repair worked, so even one that changed nothing counts.
 		if ending.Trouble == "" {
 			local.Repairs++
-			local.Checks, local.ReportIsOld = nil, true
+			local.Checks, local.Landing, local.ReportIsOld = nil, nil, true
+		}
+		if ending.Trouble == "" && active.Start.Revision {
+			local.Repairs = 0
+			d.closeCodeRevision(n)
 		}
 		return progress{ending.Trouble == "", "repaired nothing"}
 	case n.Kind == Applying:
@@ -73,23 +89,41 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 	return progress{wroteText, "wrote nothing new in " + a.name}
 }
 
+// recordSideEffects notes what a run did beside its job.
+func (d *decider) recordSideEffects(n Node, active ActiveRun, ending Ending, result progress) {
+	local := &d.out.Local
+	ending.Aside.Phase, ending.Aside.Worker = n.ID, active.Worker
+	local.setAside(ending.Aside)
+	if len(ending.OutsideEdits) > 0 {
+		// What has to be undone goes back to before the first edit.
+		edits := maps.Clone(ending.OutsideEdits)
+		maps.Copy(edits, local.OutsideEdits)
+		local.OutsideEdits, local.LastOutsideEdit = edits, active.ID
+	}
+	if active.InWorkspace && n.Kind == Planning && result.made {
+		d.shownToAgent = map[ID]map[ID]spec.Digest{n.ID: active.Start.Sources}
+	}
+}
+
 // judgeRun gives the word for how a run ended, and the phase's failure if it has failed.
 func (d *decider) judgeRun(n Node, active ActiveRun, ending Ending, result progress) (outcome, failure string) {
 	// Leaving an invalid artifact as it was only uses up one of the attempts to mend it.
 	isFailedMend := n.Kind == Planning && ending.Trouble == "" && d.artifacts[n.ID].problems.Block()
 	switch {
 	case active.Stopping:
-		return "was stopped", active.Worker.String() + " was stopped"
+		return "was stopped", active.Name() + " was stopped"
 	case ending.Interrupted:
 		return "was interrupted", ""
 	case !result.made && !isFailedMend:
-		failure = active.Worker.String() + " " + cmp.Or(ending.Trouble, result.lacking)
+		failure = active.Name() + " " + cmp.Or(ending.Trouble, result.lacking)
 		if ending.Trouble == "" && ending.Report.Summary != "" {
 			failure += ", and said " + diag.Quote(ending.Report.Summary)
 		}
 		return "failed", failure
-	case active.Worker.IsCommands() && ending.Checks.Failure != "":
-		return "failed", "" // the run is sound, and the verification has the failure
+	case ending.Landing != nil && ending.Landing.HasConflicts:
+		return "met a conflict", ""
+	case ending.haveCommandsFailed():
+		return "failed", "" // the run is sound, and its result has the failure
 	case active.Worker.IsCommands():
 		return "passed", ""
 	}
@@ -105,6 +139,7 @@ func (d *decider) takeSubAgentResult(result SubAgentResult) {
 	n, _ := d.in.Graph.Node(string(result.Phase))
 	if n.Kind == Applying {
 		local.Checks, local.ReportIsOld = nil, true // work on the code calls for a new verification
+		d.closeCodeRevision(n)
 	}
 	if n.Kind == Verifying {
 		local.ReportIsOld = false

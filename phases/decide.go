@@ -4,7 +4,8 @@
 //
 // Decide goes through the phases in order. planning.go, apply.go, verify.go and
 // archive.go have the rule for each kind, boxes.go reads the ticks, and
-// delegate.go hands a phase that is ready to a child process.
+// delegate.go hands a phase that is ready to a child process. code.go, baseline.go,
+// land.go and findings.go have what concerns the change's code.
 package phases
 
 import (
@@ -15,6 +16,7 @@ import (
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Decide works out a change's state from its files, its local state and what has just happened.
@@ -31,13 +33,16 @@ func Decide(snapshot Snapshot, news News) Decision {
 	if news.Reported != nil {
 		d.takeSubAgentResult(*news.Reported)
 	}
+	d.readCode(news.Ended)
+	d.oldFailure = d.findOldFailure(d.in.Graph.NodeOfKind(Verifying))
 	d.decidePhases()
-	for _, box := range d.answerBoxes {
+	for _, box := range slices.Concat(d.findingBoxes, d.answerBoxes) {
 		d.offer(box)
 	}
 	d.explainUnusedTicks()
 	d.refuseUnservedAsks()
 	d.recordTicks()
+	d.showAsides()
 	d.writeMessages()
 	return d.out
 }
@@ -53,6 +58,13 @@ type decider struct {
 
 	artifacts    map[ID]artifact
 	taskProblems diag.Problems
+	// covered is the code that an approval is for.
+	covered    evidence.Code
+	oldFailure Finding
+	// shownToAgent has, for an artifact that has just come from a workspace, the digests of the earlier ones as they were there.
+	shownToAgent map[ID]map[ID]spec.Digest
+	// These are set by one phase's rule, for the later ones.
+	hasConflict, hasShownCode, isLandingDue, hasNewApproval bool
 	// passed has the phases that are over, as is everything before them.
 	passed map[ID]bool
 
@@ -60,8 +72,8 @@ type decider struct {
 	nextActions []string
 	holds       map[ID]hold
 	notices     []notice
-	// answerBoxes are shown after all the others.
-	answerBoxes []approvals.Box
+	// findingBoxes and answerBoxes are shown after all the others.
+	findingBoxes, answerBoxes []approvals.Box
 }
 
 func newDecider(snapshot Snapshot) *decider {
@@ -142,6 +154,7 @@ func (d *decider) decidePhases() {
 		reached := !slices.ContainsFunc(n.Needs, func(id ID) bool { return !d.passed[id] })
 		earlierActions := len(d.nextActions)
 		state := d.stateByFiles(n, reached, fastForward.Ticked)
+		reached = reached || d.isLandingDue || d.out.Land // the code can land without the archive
 		state = d.delegate(n, state, reached, earlierActions)
 		d.passed[n.ID] = reached && state.IsOver()
 		if !reached && state != Skipped && state != Running {

@@ -7,6 +7,7 @@ import (
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // State is where a phase stands.
@@ -66,14 +67,24 @@ type Decision struct {
 	// Waived is what --force has let pass.
 	Waived []string
 
+	// Land is set when the code is to be written into the user's folder now, with the archive or without.
+	Land     bool
+	Findings []Finding
+	// Checked is the result of the build and test commands, if they have run on the change as it stands.
+	Checked *Checks
+	// Evidence is the new .evidence.json.
+	Evidence evidence.Record
+	// HasReachedCode is set once the plan is approved, and ShowsCode while a gate lists the code or an approval covers it.
+	HasReachedCode, ShowsCode bool
+
 	// Jobs are the runs to start, and Stops the phases whose runs are to end.
 	Jobs  []Job
 	Stops []ID
 
 	// toFix has the problems that each phase's next run is to put right.
 	toFix map[ID]diag.Problems
-	// commandOutput is what the build and test commands gave.
-	commandOutput string
+	// commandOutput is what the build and test commands gave, and baselineNote what they gave before the change had code.
+	commandOutput, baselineNote string
 }
 
 // State is the state of one phase.

@@ -9,6 +9,7 @@ import (
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Limits that keep a change from spending without end.
@@ -45,7 +46,7 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierActions int
 	run := d.out.Local.Runs[n.ID]
 	if run.Active != nil {
 		d.nextActions = d.nextActions[:earlierActions]
-		d.followRun(n, run)
+		d.followRun(n, run, state)
 		return Running
 	}
 	if !reached || state == Blocked {
@@ -88,6 +89,8 @@ func (d *decider) checkLimits(n Node, run RunRecord, job Job) RunRecord {
 	allowed := maxRuns + min(len(d.out.Tasks), 10*maxRuns)
 	switch spent := d.out.Local.RunsSinceDecision; {
 	case run.Failure != "":
+	case d.out.Local.MayBeAgents && !job.RunsCommands:
+		run.Failure = "the change appeared while an agent was working in your folder, so it waits for a person"
 	case run.Attempts > maxRepairs:
 		run.Failure = fmt.Sprintf("%d attempts in a row did not finish it", run.Attempts)
 	case spent >= allowed:
@@ -109,10 +112,21 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	job = d.out.JobFor(n)
 	isRepair := n.Kind == Applying && len(job.Tasks) == 0
 	job.start = Start{Artifact: a.digest, Modified: a.modified, TasksDone: d.out.Tasks.Done(), Repair: isRepair}
+	job.start.Revision = n.Kind == Applying && d.isOffered(n.ID.Box(approvals.Revise))
+	job.start.Sources = d.sourcesOf(n)
+	job.InWorkspace = d.isolates(n, false)
+	landing := d.out.Local.Landing
+	job.CatchUp = n.Kind == Applying && (!d.in.Code.IsApart() || landing != nil && landing.Failure != "")
 	switch {
 	case n.Kind == Verifying && d.commandsDue(n):
-		job.RunsCommands, job.ChecksSubject = true, d.checksSubject(n)
+		job.RunsCommands, job.ChecksSubject, job.InWorkspace = true, d.checksSubject(n), d.isolates(n, true)
 		return job, true
+	case n.Kind == Archiving && d.isLandingDue:
+		job.RunsCommands, job.ChecksSubject, job.Purpose, job.InWorkspace = true, d.landingSubject(), ForLanding, true
+		return job, true
+	case n.Kind == Applying && d.baselineDue(n) && !d.taskProblems.Block():
+		job.RunsCommands, job.ChecksSubject, job.Purpose = true, d.commandsSubject(), ForBaseline
+		return job, d.hasAgent(n)
 	case n.Kind == Archiving, n.Kind == Applying && d.taskProblems.Block():
 		return job, false
 	case n.Essential && !a.hasText && !d.hasIdea() && !d.artifacts[Explore].hasText:
@@ -121,11 +135,27 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	return job, d.hasAgent(n)
 }
 
-// followRun offers to stop a run that is under way, and ends it if that is ticked or the change is no longer live.
-func (d *decider) followRun(n Node, run RunRecord) {
+// isolates reports whether a phase's agent, or else its commands, would run in a workspace. Work on the code goes where the code is.
+func (d *decider) isolates(n Node, runsCommands bool) bool {
+	code := d.in.Code
+	switch {
+	case n.WorksOnCode() && code.Workspace != "":
+		return code.IsApart() || d.in.Isolation
+	case runsCommands, n.Kind == Applying && code.Place == evidence.InPlace && code.ByAgent:
+		return false
+	}
+	return d.in.Isolation
+}
+
+func (d *decider) isOffered(label approvals.Label) bool {
+	return slices.ContainsFunc(d.out.Approvals.Boxes, func(box approvals.Box) bool { return box.Matches(label) })
+}
+
+// followRun offers to stop a run that is under way. It ends the run if that is ticked, or if it is no longer wanted.
+func (d *decider) followRun(n Node, run RunRecord, stateByFiles State) {
 	active := *run.Active
 	obstacle := diag.Error(diag.Running, 0, string(n.ID)+" is running", "Wait for it, or stop it.")
-	d.waitFor("wait for "+active.Worker.String()+" ("+string(n.ID)+")", obstacle)
+	d.waitFor("wait for "+active.Name()+" ("+string(n.ID)+")", obstacle)
 	if !active.Stopping {
 		stop := d.readBox(n.ID.Box(approvals.Stop), active.StopDigest(), anyTime)
 		d.offerIf(!stop.Ticked, stop.Box)
@@ -135,7 +165,9 @@ func (d *decider) followRun(n Node, run RunRecord) {
 			d.addEvent(Event{Box: stop.Label, Phase: n.ID, Text: stop.Label.String()})
 		}
 	}
-	if active.Stopping || !d.out.Local.Live {
+	isSkipped := n.IsPartOfPlan() && active.InWorkspace && stateByFiles == Skipped
+	hasLostItsPlan := n.WorksOnCode() && !d.out.HasReachedCode
+	if active.Stopping || !d.out.Local.Live || isSkipped || hasLostItsPlan {
 		d.out.Stops = append(d.out.Stops, n.ID)
 	}
 	run.Active = &active
@@ -158,7 +190,7 @@ func (d *decider) offerRetry(n Node) bool {
 	d.offerIf(!retry.Ticked, retry.Box)
 	if retry.Ticked {
 		d.useUp(retry.Digest)
-		d.out.Local.RunsSinceDecision = 0
+		d.out.Local.notePersonsDecision()
 		d.addEvent(Event{Box: retry.Label, Phase: n.ID, Text: retry.Label.String()})
 	}
 	return retry.Ticked

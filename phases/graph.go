@@ -61,6 +61,17 @@ func (n Node) HasPrompt() bool { return n.Kind != Archiving }
 // WritesDeltas reports whether the phase's artifact is the delta specs.
 func (n Node) WritesDeltas() bool { return strings.HasPrefix(n.Artifact.Generates, "specs/") }
 
+// Owns reports whether a file of the change is taken back whole from the phase's workspace. Of the task list, only the ticks are.
+func (n Node) Owns(file string) bool {
+	switch {
+	case n.Kind == Applying:
+		return file == openspec.ProgressFile
+	case n.WritesDeltas():
+		return openspec.MayBeDelta(file) || n.Artifact.Matches(file)
+	}
+	return n.Artifact.Matches(file)
+}
+
 // Files lists the phase's files in a change.
 func (n Node) Files(c *openspec.Change) (files []string) {
 	if n.WritesDeltas() {

@@ -24,6 +24,11 @@ type Job struct {
 	// Their result is then for ChecksSubject.
 	RunsCommands  bool
 	ChecksSubject spec.Digest
+	Purpose       Purpose
+	// InWorkspace is set where the child is not to work in the user's folder.
+	InWorkspace bool
+	// CatchUp is set where the change's workspace first has to get what is new in the user's folder.
+	CatchUp bool
 
 	start Start
 }
@@ -39,7 +44,12 @@ func (j Job) TaskLines() []string {
 
 // nextAction is what approvals.md says until the job has begun.
 func (j Job) nextAction() string {
-	if j.RunsCommands {
+	switch {
+	case j.Purpose == ForBaseline:
+		return "wait for the baseline (" + string(j.Node.ID) + ")"
+	case j.Purpose == ForLanding:
+		return "the landing of the code, which specwatch watch, specwatch archive or specwatch land carries out"
+	case j.RunsCommands:
 		return "the build and test commands, which specwatch watch or specwatch archive runs"
 	}
 	return "wait for an agent (" + string(j.Node.ID) + ")"
@@ -57,7 +67,7 @@ func (d Decision) JobFor(n Node) Job {
 		}
 	}
 	if n.WorksOnCode() {
-		job.CommandOutput = d.commandOutput
+		job.CommandOutput = d.baselineNote + d.commandOutput
 	}
 	if n.Kind == Applying {
 		open := d.Tasks.Open()

@@ -32,6 +32,18 @@ type Local struct {
 	Repairs int `json:"repairs,omitempty"`
 	// ReportIsOld is set while verify-report.md is from before the last work on the code.
 	ReportIsOld bool `json:"reverify,omitempty"`
+
+	// Baseline is the run of the commands on the untouched code, and Landing their last on the code as merged with the checkout.
+	Baseline *Baseline `json:"baseline,omitempty"`
+	Landing  *Landing  `json:"landing,omitempty"`
+	// Asides are what runs in workspaces wrote to no effect.
+	Asides []Aside `json:"asides,omitempty"`
+	// OutsideEdits are the files of openspec/, other than the change's, that were edited while its agent worked in the
+	// user's folder. Each has the digest from before, or "" if it was new. LastOutsideEdit is the run that last added any.
+	OutsideEdits    map[string]spec.Digest `json:"outsideEdits,omitempty"`
+	LastOutsideEdit RunID                  `json:"lastOutsideEdit,omitempty"`
+	// MayBeAgents is set for a change that appeared while an agent worked in the user's folder, until a person ticks a box.
+	MayBeAgents bool `json:"mayBeAgents,omitempty"`
 }
 
 // forNextDecision is a copy that a decision may alter. The ticks and sources are recorded anew each time.
@@ -42,6 +54,8 @@ func (l Local) forNextDecision() Local {
 	l.Typed = slices.Clone(l.Typed)
 	l.ApprovedOnce = slices.Clone(l.ApprovedOnce)
 	l.Runs = maps.Clone(l.Runs)
+	l.Asides = slices.Clone(l.Asides)
+	l.OutsideEdits = maps.Clone(l.OutsideEdits)
 	return l
 }
 
@@ -92,3 +106,16 @@ func (l Local) IsRunning() bool {
 	}
 	return false
 }
+
+// HasAgentInPlace reports whether an agent is working on the change in the user's own folder.
+func (l Local) HasAgentInPlace() bool {
+	for _, run := range l.Runs {
+		if run.Active != nil && run.Active.IsAgentInPlace() {
+			return true
+		}
+	}
+	return false
+}
+
+// notePersonsDecision starts the count of runs again.
+func (l *Local) notePersonsDecision() { l.RunsSinceDecision, l.MayBeAgents = 0, false }

@@ -53,7 +53,7 @@ func clearedNotice(label approvals.Label) notice {
 
 // readMessages takes over the holds from approvals.md, and the notices until a person's next edit.
 func (d *decider) readMessages() {
-	personHasActed := !d.sheet.ticksFrozen && (d.in.Edited || len(d.sheet.asks) > 0)
+	personHasActed := !d.sheet.ticksFrozen && d.in.Edited || !d.sheet.asksFrozen && len(d.sheet.asks) > 0
 	for _, message := range d.sheet.found.Messages {
 		if match := holdLine().FindStringSubmatch(message); match != nil {
 			d.holds[ID(match[2])] = hold{holdKind(match[1]), match[3]}

@@ -1,6 +1,7 @@
 package phases
 
 import (
+	"maps"
 	"slices"
 
 	"specwatch/openspec"
@@ -161,15 +162,15 @@ func (d *decider) offerPlanApproval(n Node, approve reading) {
 // a line for each of them that has changed since this one was written or approved.
 func (d *decider) recordSources(n Node, newlyApproved bool) (warnings []string) {
 	recorded := d.in.Local.Sources[n.ID]
-	now := map[ID]spec.Digest{n.ID: d.artifacts[n.ID].digest}
+	if shown := d.shownToAgent[n.ID]; shown != nil {
+		recorded = maps.Clone(shown)
+		recorded[n.ID] = d.artifacts[n.ID].digest
+	}
+	now := d.sourcesOf(n)
+	now[n.ID] = d.artifacts[n.ID].digest
 	for _, source := range d.in.Graph.Before(n.ID) {
-		a := d.artifacts[source.ID]
-		if !a.hasText {
-			continue
-		}
-		now[source.ID] = a.digest
-		if recorded[source.ID] != "" && recorded[source.ID] != a.digest {
-			warnings = append(warnings, "Check it against "+a.name+", which changed after this was written.")
+		if recorded[source.ID] != "" && now[source.ID] != "" && recorded[source.ID] != now[source.ID] {
+			warnings = append(warnings, "Check it against "+d.artifacts[source.ID].name+", which changed after this was written.")
 		}
 	}
 	if recorded[n.ID] != now[n.ID] || newlyApproved {
@@ -178,6 +179,17 @@ func (d *decider) recordSources(n Node, newlyApproved bool) (warnings []string) 
 	}
 	d.out.Local.Sources[n.ID] = recorded
 	return warnings
+}
+
+// sourcesOf gives the digests of the earlier artifacts that have text.
+func (d *decider) sourcesOf(n Node) map[ID]spec.Digest {
+	sources := map[ID]spec.Digest{}
+	for _, source := range d.in.Graph.Before(n.ID) {
+		if a := d.artifacts[source.ID]; a.hasText {
+			sources[source.ID] = a.digest
+		}
+	}
+	return sources
 }
 
 // readRevision reads a phase's revise box. A request stays ticked, with its notes,

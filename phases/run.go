@@ -5,6 +5,7 @@ import (
 
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // RunRecord is what is remembered of the work of child processes on one phase.
@@ -50,10 +51,32 @@ type ActiveRun struct {
 	ID      RunID     `json:"id"`
 	Started time.Time `json:"started"`
 	Worker  Worker    `json:"by,omitempty"`
+	Purpose Purpose   `json:"purpose,omitempty"`
+	// InWorkspace is set where the child does not work in the user's folder.
+	InWorkspace bool `json:"inWorkspace,omitempty"`
 	// Stopping is set once a person has ticked stop.
 	Stopping bool  `json:"stopping,omitempty"`
 	Start    Start `json:"start"`
 }
+
+// Purpose tells apart the runs of the commands that are not the verification.
+type Purpose string
+
+const (
+	ForBaseline Purpose = "baseline"
+	ForLanding  Purpose = "landing"
+)
+
+// Name is what the run is called in messages: its agent, "the commands", "the baseline" or "the landing".
+func (a ActiveRun) Name() string {
+	if a.Purpose != "" {
+		return "the " + string(a.Purpose)
+	}
+	return a.Worker.String()
+}
+
+// IsAgentInPlace reports whether the run could write any file of the user's, approvals.md included.
+func (a ActiveRun) IsAgentInPlace() bool { return a.Worker.IsAgent() && !a.InWorkspace }
 
 // StopDigest is the digest of the run's stop box.
 func (a ActiveRun) StopDigest() spec.Digest {
@@ -65,8 +88,11 @@ type Start struct {
 	Artifact  spec.Digest `json:"artifact"`
 	Modified  time.Time   `json:"modified,omitzero"`
 	TasksDone int         `json:"done,omitempty"`
-	// Repair is set where apply is to mend what the verification found, and has no task to tick.
-	Repair bool `json:"repair,omitempty"`
+	// Repair is set where apply has no task to tick, and Revision where that is because a person has sent the code back.
+	Repair   bool `json:"repair,omitempty"`
+	Revision bool `json:"revision,omitempty"`
+	// Sources are the digests of the earlier artifacts.
+	Sources map[ID]spec.Digest `json:"sources,omitempty"`
 }
 
 // Report is what an agent has said of a phase, and what its runs have cost.
@@ -86,8 +112,17 @@ type Ending struct {
 	// Interrupted is set where specwatch ended it or died, and Stopped where a person asked for that.
 	Interrupted, Stopped bool
 	Report               Report
-	// Checks is the result, for a run of the commands that got to its end.
-	Checks *Checks
+	// Checks, Baseline or Landing is the result, for a run of the commands that got to its end.
+	Checks   *Checks
+	Baseline *Baseline
+	Landing  *Landing
+	// Aside is what an agent wrote in a workspace to no effect, and OutsideEdits what was edited around one in the user's folder.
+	Aside        Aside
+	OutsideEdits map[string]spec.Digest
+}
+
+func (e Ending) haveCommandsFailed() bool {
+	return e.Checks != nil && e.Checks.Failure != "" || e.Baseline != nil && e.Baseline.Failure != "" || e.Landing != nil && e.Landing.HasFailed()
 }
 
 // Checks is a run of the build and test commands.
@@ -95,7 +130,10 @@ type Checks struct {
 	// Subject identifies the commands and the artifacts, and Code the state of all other files.
 	Subject spec.Digest `json:"for"`
 	Code    spec.Digest `json:"code"`
+	// Tree is the code that they ran on, where that was in a workspace.
+	Tree string `json:"tree,omitempty"`
 	// Failure is "" where they passed.
-	Failure string `json:"failure,omitempty"`
-	Output  string `json:"evidence"`
+	Failure  string            `json:"failure,omitempty"`
+	Symptoms evidence.Symptoms `json:"symptoms,omitempty"`
+	Output   string            `json:"evidence"`
 }

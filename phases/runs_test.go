@@ -241,7 +241,7 @@ func TestHowAnEndingIsJudged(t *testing.T) {
 			}
 			d.end(phases.Design, c.ending).is(phases.Design, c.state).hasFailure(phases.Design, c.failure)
 			d.records("design: robot "+c.outcome).shows(`^- \[ \] retry design`, c.state == phases.Failed)
-			d.shows("It may be unfinished: robot exited with 3", c.wrote != "" && c.ending == trouble)
+			d.shows("It may be unfinished: robot exited with 3", c.wrote != "" && c.ending.Trouble != "" && !c.ending.Interrupted)
 			if runsAgain := len(d.last.Jobs) > 0; runsAgain != (c.state == phases.Ready) {
 				t.Errorf("the jobs are %v", d.last.Jobs)
 			}

@@ -22,6 +22,14 @@ type Snapshot struct {
 	Commands spec.Digest
 	// Untrusted is set while one of those commands awaits trust.
 	Untrusted bool
+	// SetUp is the command that readies a workspace, and SetUpUntrusted is set while it awaits trust.
+	SetUp          openspec.Command
+	SetUpUntrusted bool
+	// Isolation is set where agents work in workspaces, and not in the user's folder.
+	Isolation bool
+	Code      Code
+	// AgentWasNear is set where approvals.md was saved while any change's agent was working in the user's folder.
+	AgentWasNear bool
 	// Agents are the phases that have an agent.
 	Agents []ID
 	// Edited is set when an artifact or a tick has changed since the last decision.
@@ -49,7 +57,7 @@ type Request struct {
 	Answer merge.Answerer
 	// Yes approves the open gates and skips the planning phases that have no file.
 	Yes bool
-	// Force waives open tasks and a verification that has not passed. Trusted commands still run first.
+	// Force waives open tasks, findings and a verification that has not passed. Trusted commands still run first.
 	Force bool
 }
 

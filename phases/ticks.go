@@ -20,7 +20,7 @@ func (d *decider) explainUnusedTicks() {
 		_, namesPhase := d.in.Graph.Node(box.Subject)
 		switch {
 		case d.sheet.claimed[i]:
-		case box.WasTyped() && !namesPhase && box.Verb != approvals.Answer:
+		case box.WasTyped() && !namesPhase && !slices.Contains([]approvals.Verb{approvals.Answer, approvals.Land}, box.Verb):
 			// It only looks like a box, so it is a person's own line.
 			d.out.Approvals.Below = append(d.out.Approvals.Below, strings.TrimSpace(box.Source.Text))
 			d.out.Approvals.Below = append(d.out.Approvals.Below, box.Notes...)
@@ -68,8 +68,7 @@ func (d *decider) refuseUnservedAsks() {
 			continue
 		}
 		why := d.whyNotOffered(ask.Label)
-		isOffered := slices.ContainsFunc(d.out.Approvals.Boxes, func(b approvals.Box) bool { return b.Matches(ask.Label) })
-		if isOffered && ask.Digest != "" {
+		if d.isOffered(ask.Label) && ask.Digest != "" {
 			why = "It has changed since you read it. Read it again."
 		}
 		d.out.Refusals = append(d.out.Refusals, diag.Error(diag.NotOffered, 0, "cannot "+ask.Label.String(), why))
@@ -88,8 +87,14 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 	n, namesPhase := d.in.Graph.Node(label.Subject)
 	a := d.artifacts[n.ID]
 	switch {
-	case d.sheet.ticksFrozen && label.Verb != approvals.Stop:
-		return "An agent or command is running for this change. Wait for it, or stop it."
+	case d.sheet.asksFrozen && label.Verb != approvals.Stop:
+		return "An agent is running for this change, in your folder. Wait for it, or stop it."
+	case label.Verb == approvals.Waive:
+		return "There is no such finding."
+	case label.Verb == approvals.Land && !d.in.Code.IsApart():
+		return "The change has no code in a workspace."
+	case label.Verb == approvals.Land:
+		return "The plan has to be approved, and no run or conflict may be open."
 	case label.Verb == approvals.Answer:
 		return "The merge does not ask that."
 	case !namesPhase:
@@ -102,6 +107,8 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 		return "That phase cannot be skipped."
 	case label.Verb == approvals.Skip:
 		return "There is text in " + a.name + ": approve it, or delete it first."
+	case n.Kind == Applying && label.Verb == approvals.Revise:
+		return "There is no finished code to send back."
 	case n.Kind == Archiving && label.Verb == approvals.Approve:
 		return "The change is not ready for the archive."
 	case n.Kind == Planning && !a.hasText:
@@ -139,7 +146,8 @@ func (d *decider) recordNewTick(box approvals.Box) approvals.Tick {
 		tick.By += " with " + how
 		event.Text += fmt.Sprintf(" (%s)", how)
 	} else {
-		d.out.Local.RunsSinceDecision = 0
+		d.out.Local.notePersonsDecision()
+		d.hasNewApproval = d.hasNewApproval || box.Verb == approvals.Approve
 	}
 	d.addEvent(event)
 	return tick

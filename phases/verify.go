@@ -13,15 +13,20 @@ type verification struct {
 	faults diag.Problems
 	// commandFailed is set where the faults are a command's, and not the report's.
 	commandFailed bool
+	// failsAsBefore is set where the commands fail just as they did at the baseline. That is a finding, and no fault.
+	failsAsBefore bool
 	// pending is set while the commands or the agent have yet to run, or to run again.
 	pending bool
 }
 
-// checksSubject identifies what a run of the commands is a check of: the commands, and the artifacts before verify.
+// checksSubject identifies what a run of the commands is a check of: the commands, the artifacts before verify, and code that is apart.
 func (d *decider) checksSubject(n Node) spec.Digest {
 	digests := []spec.Digest{d.in.Commands}
 	for _, before := range d.in.Graph.Before(n.ID) {
 		digests = append(digests, d.artifacts[before.ID].digest)
+	}
+	if d.in.Code.IsApart() {
+		digests = append(digests, d.in.Code.Digest(), d.commandsSubject())
 	}
 	return spec.DigestOf(digests...)
 }
@@ -36,8 +41,11 @@ func (d *decider) commandsDue(n Node) bool {
 func (d *decider) readVerification(n Node) verification {
 	local := d.out.Local
 	if d.in.Commands != "" && !d.commandsDue(n) {
-		d.out.commandOutput = local.Checks.Output
-		if local.Checks.Failure != "" {
+		d.out.Checked, d.out.commandOutput = local.Checks, local.Checks.Output
+		if d.failsAsBefore(*local.Checks) && !d.oldFailure.Waived {
+			return verification{commandFailed: true, failsAsBefore: true}
+		}
+		if local.Checks.Failure != "" && !d.failsAsBefore(*local.Checks) {
 			failure := diag.Error(diag.CommandFailed, 0, local.Checks.Failure, "specwatch status has the log's path.")
 			return verification{faults: diag.Problems{failure}, commandFailed: true}
 		}
@@ -62,6 +70,7 @@ func (d *decider) readVerification(n Node) verification {
 
 // verify is the rule for the phase that checks the work.
 func (d *decider) verify(n Node, reached bool) State {
+	d.warnOfEditsAfterReport(n)
 	found := d.readVerification(n)
 	if reached && d.canRetryVerification(n, found) && d.offerRetry(n) {
 		d.out.Local.Repairs, d.out.Local.Checks, d.out.Local.ReportIsOld = 0, nil, d.hasAgent(n)
@@ -74,11 +83,16 @@ func (d *decider) verify(n Node, reached bool) State {
 	switch {
 	case d.force && mustRunFirst:
 		return d.awaitVerification(n, reached, action, diag.Problems{notVerifiedYet()})
+	case found.failsAsBefore && !d.in.Untrusted && d.blocks(d.oldFailure, reached):
+		return Review
 	case d.force && len(obstacles) > 0:
 		d.waive(obstacles)
 	case state == Ready:
 		return d.awaitVerification(n, reached, action, obstacles)
 	case len(obstacles) > 0:
+		if d.in.Untrusted {
+			d.keepApproval(n.ID, d.workContent(n))
+		}
 		d.waitOnceReached(reached, action, obstacles...)
 		if reached {
 			d.out.Problems = append(d.out.Problems, obstacles...)
@@ -89,7 +103,7 @@ func (d *decider) verify(n Node, reached bool) State {
 			return Blocked
 		}
 		return Skipped // there is nothing to verify with
-	default:
+	case reached:
 		d.out.Local.Repairs = 0
 	}
 	return d.signOffIfGated(n, reached)
@@ -97,7 +111,7 @@ func (d *decider) verify(n Node, reached bool) State {
 
 // canRetryVerification reports whether it has failed, in a way that another run could change.
 func (d *decider) canRetryVerification(n Node, found verification) bool {
-	hasFailed := !found.pending && len(found.faults) > 0
+	hasFailed := !found.pending && (len(found.faults) > 0 || found.failsAsBefore)
 	return hasFailed && (d.hasAgent(n) || found.commandFailed) && !d.in.Untrusted && !d.force
 }
 
@@ -105,13 +119,18 @@ func (d *decider) canRetryVerification(n Node, found verification) bool {
 func (d *decider) judgeVerification(found verification) (state State, action string, obstacles diag.Problems) {
 	switch {
 	case d.in.Untrusted:
-		text := "the build and test commands have not been trusted on this machine"
-		untrusted := diag.Error(diag.Untrusted, 0, text, "RunRecord specwatch trust.").In(openspec.ConfigFile)
-		return Blocked, "run specwatch trust, so that the build and test commands can run", append(found.faults, untrusted)
+		return Blocked, trustAction, append(found.faults, untrustedCommands())
 	case found.pending:
 		return Ready, "verify", append(found.faults, notVerifiedYet())
 	}
 	return Failed, "fix what the verification found, then verify again", found.faults
+}
+
+const trustAction = "run specwatch trust, so that the build and test commands can run"
+
+func untrustedCommands() diag.Problem {
+	const text = "the build and test commands have not been trusted on this machine"
+	return diag.Error(diag.Untrusted, 0, text, "Run specwatch trust.").In(openspec.ConfigFile)
 }
 
 func notVerifiedYet() diag.Problem {
@@ -120,7 +139,7 @@ func notVerifiedYet() diag.Problem {
 
 // awaitVerification is for a verification that has yet to run. An approval of its result waits for it.
 func (d *decider) awaitVerification(n Node, reached bool, action string, obstacles diag.Problems) State {
-	d.keepApproval(n.ID, d.upTo(n))
+	d.keepApproval(n.ID, d.workContent(n))
 	d.waitOnceReached(reached, action, obstacles...)
 	return Ready
 }

@@ -87,7 +87,11 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 			task += ".\n"
 		}
 	}
-	section("Instructions", task+"\n"+builtIn("instructions/limits.md"))
+	task += "\n" + builtIn("instructions/limits.md")
+	if b.Job.InWorkspace {
+		task += "\n" + builtIn("instructions/workspace.md")
+	}
+	section("Instructions", task)
 	section("Tasks for This Run", bullets(b.Job.TaskLines()))
 	section("Inputs", bullets(b.inputs()))
 	section("Evidence", b.Job.CommandOutput)

@@ -19,13 +19,13 @@ func (a *app) archive() *cobra.Command {
 		Long: "Merge a change's deltas into the main specs and move it to the archive.\n\n" +
 			"--yes approves the open gates and skips the planning phases that have no file.\n" +
 			"It never accepts an empty or invalid artifact, answers a question, or waives open\n" +
-			"tasks or a failed verification; --force waives the last two, after running the\n" +
+			"tasks, findings or a failed verification; --force waives those three, after running the\n" +
 			"trusted build and test commands if they are due. Both go on the record.",
 		Example: "  specwatch archive add-csv-export --dry-run\n  specwatch archive add-csv-export --yes --answer omitted=keep",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.changeNames,
 	}
 	cmd.Flags().BoolVarP(&request.Yes, "yes", "y", false, "approve the open gates without asking")
-	cmd.Flags().BoolVar(&request.Force, "force", false, "waive open tasks and a failed verification")
+	cmd.Flags().BoolVar(&request.Force, "force", false, "waive open tasks, findings and a failed verification")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the exact effect and change nothing")
 	given := answerFlag(cmd)
 	request.Answer = given.For

@@ -52,9 +52,7 @@ func BenchmarkSave(b *testing.B) {
 	}
 	b.Run("usual-in-50000-files", func(b *testing.B) {
 		w := grown(b, sizes[0])
-		for i := range 50000 {
-			w.put(fmt.Sprintf("src/%d/%d.txt", i/100, i), strings.Repeat("x", i%100))
-		}
+		w.addSourceFiles(50000)
 		w.commitAll()
 		measure(b, w, sizes[0])
 	})
@@ -65,7 +63,7 @@ func BenchmarkAgentStart(b *testing.B) {
 	for _, s := range sizes {
 		b.Run(s.name, func(b *testing.B) {
 			w := grown(b, s)
-			w.watched(s, "--agent-command", "touch ../started")
+			w.watched(s, "--agent-command", "touch $HOME/../started")
 			w.put("openspec/changes/x/idea.md", "An idea.\n")
 			for b.Loop() {
 				b.StopTimer()

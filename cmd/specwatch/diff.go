@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,13 +20,23 @@ type edits struct {
 
 func (a *app) diff() *cobra.Command {
 	var since string
+	var showsCode, showsAsides bool
 	cmd := &cobra.Command{
 		Use: "diff NAME", Short: "Show what a change will do to the main specs, and its edits since an approval",
-		Example: "  specwatch diff add-csv-export\n  specwatch diff add-csv-export --since 3f9a1c2",
+		Example: "  specwatch diff add-csv-export\n  specwatch diff add-csv-export --code\n  specwatch diff add-csv-export --since 3f9a1c2",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.changeNames,
 	}
 	cmd.Flags().StringVar(&since, "since", "", "show the edits to the change's files since `COMMIT` of the history")
+	cmd.Flags().BoolVar(&showsCode, "code", false, "show the change's code as a patch")
+	cmd.Flags().BoolVar(&showsAsides, "aside", false, "show what agents wrote outside their phase, to no effect")
+	cmd.MarkFlagsMutuallyExclusive("since", "code", "aside")
 	given := answerFlag(cmd)
+	patch := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Patch, error) {
+		if showsAsides {
+			return p.Asides(ctx, args[0])
+		}
+		return p.Code(ctx, args[0])
+	}, a.out.patch)
 	effect := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Preview, error) {
 		return p.Preview(ctx, args[0], phases.Request{Answer: given.For})
 	}, func(preview query.Preview) {
@@ -41,6 +52,9 @@ func (a *app) diff() *cobra.Command {
 		return edits{found}, err
 	}, func(e edits) { a.out.diffs(e.Edits) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if showsCode || showsAsides {
+			return patch(cmd, args)
+		}
 		if since != "" {
 			return history(cmd, args)
 		}
@@ -57,6 +71,7 @@ func (p *printer) preview(preview query.Preview) {
 			p.line(faint, "    left out: ", strings.TrimSpace(line.Text))
 		}
 	}
+	p.code(preview.Code, math.MaxInt)
 	if len(preview.Specs) == 0 {
 		p.line(plain, "  no spec changes")
 	} else {

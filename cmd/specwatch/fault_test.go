@@ -4,8 +4,10 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -39,11 +41,23 @@ func (d *faultyDisk) judge(call fileCall) syscall.Errno {
 	}
 	d.Lock()
 	defer d.Unlock()
+	d.syncWhatGitWrote()
 	errno := d.fault(len(d.calls), call)
 	if d.calls = append(d.calls, call); errno == 0 && call.kind == callSync {
 		d.sync(call.path)
 	}
 	return errno
+}
+
+// syncWhatGitWrote stands for the syncs of git, whose calls are not intercepted, in the repository of the code.
+func (d *faultyDisk) syncWhatGitWrote() {
+	repositories, _ := filepath.Glob(filepath.Join(d.dir, "shop/.git/specwatch/*/code/code.git"))
+	for _, repository := range repositories {
+		_ = filepath.WalkDir(repository, func(path string, _ fs.DirEntry, _ error) error {
+			d.sync(path)
+			return nil
+		})
+	}
 }
 
 // seen gives the calls so far, and what a power cut would leave now.

@@ -38,6 +38,12 @@ var faultOperations = []faultOperation{
 		// The archive has to write this one's base.
 		w.change("y", map[string]string{"locker": "## MODIFIED Requirements\n" + requirement("Old", "differ")})
 	}},
+	{name: "landing", args: []string{"archive", "x", "--yes"}, prepare: func(w *workspace) {
+		w.put("code/edited.txt", "Old.\n")
+		w.put("code/gone/deleted.txt", "Old.\n")
+		w.run("git", "init", "--template=")
+		w.applied("x", "cd code; echo New. >edited.txt; rm -r gone; mkdir new; echo New. >new/added.txt")
+	}},
 	{name: "approval", args: []string{"approve", "x", "proposal"}, prepare: func(w *workspace) {
 		w.change("x", nil)
 		w.run("specwatch", "continue", "x")
@@ -136,8 +142,13 @@ func (tr *faultTrial) checkRecovery(what string, judge func(fileCall) syscall.Er
 		}
 		now := tr.files()
 		maps.DeleteFunc(now, func(file, _ string) bool { return strings.Contains(file, "/.specwatch-") })
-		if !maps.Equal(now, tr.before) && !maps.Equal(now, tr.after) {
-			tr.Errorf("half done after %s:\n%v\n%v", what, now.differs(tr.before), now.differs(tr.after))
+		// A landing is approved, and its run begun, in steps of their own.
+		before := maps.Clone(tr.before)
+		if sheet, isActive := now["changes/x/approvals.md"]; isActive && tr.name == "landing" {
+			before["changes/x/approvals.md"] = sheet
+		}
+		if !maps.Equal(now, before) && !maps.Equal(now, tr.after) {
+			tr.Errorf("half done after %s:\n%v\n%v", what, now.differs(before), now.differs(tr.after))
 		}
 		_, finished = now["changes/archive/DATE-x/proposal.md"]
 	}
@@ -186,12 +197,17 @@ func (tr *faultTrial) committed() map[string]string {
 	return hashes
 }
 
-// files is what a person sees in openspec/.
+// files is what a person sees in openspec/, and their code.
 func (tr *faultTrial) files() diskImage {
 	files := diskImage{}
 	for name, text := range imageOf(tr.path("openspec"), cachedContent) {
 		if !strings.HasSuffix(name, "/") {
 			files[undated(name)] = undated(text)
+		}
+	}
+	for name, text := range imageOf(tr.path("code"), cachedContent) {
+		if !strings.HasSuffix(name, "/") {
+			files["../code/"+name] = text
 		}
 	}
 	return files

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -49,6 +50,7 @@ type promises struct {
 	saves     []string // texts
 	approvals []string // changes whose proposal was approved
 	archives  []string
+	landings  []string
 }
 
 func (p *promises) add(list *[]string, item string) {
@@ -108,6 +110,30 @@ func (p *promises) carry(w *workspace, way, name string) {
 	p.add(&p.archives, name)
 }
 
+// carryCode has an agent write a change's code, and lands it. Whenever the daemon is killed, the code arrives with the archive.
+func (p *promises) carryCode(w *workspace, name string) {
+	dir := "openspec/changes/" + name
+	w.plan(name)
+	w.await("the archive of "+name, func() bool {
+		// A command finishes an archive that was interrupted, so what it says is checked against the files.
+		out, err := w.command("specwatch", "status", name).CombinedOutput()
+		if err != nil {
+			return strings.Contains(string(out), "has been archived")
+		}
+		isApproved := strings.Contains(string(out), "[x] approve archive")
+		if !isApproved && w.read("code/"+name) != "" && w.read(dir+"/approvals.md") != "" {
+			w.Fatalf("the code of %s is in the folder with no approval:\n%s", name, out)
+		}
+		// Three kills in one run fail its phase.
+		for _, box := range regexp.MustCompile(`\[ \] (retry \w+|approve archive)`).FindAllStringSubmatch(string(out), -1) {
+			verb, phase, _ := strings.Cut(box[1], " ")
+			_ = w.command("specwatch", verb, name, phase).Run() // it may no longer be on offer
+		}
+		return false
+	})
+	p.add(&p.landings, name)
+}
+
 // verify compares the promises with the files and the history.
 func (p *promises) verify(w *workspace) {
 	w.inHistory("fsck", "--strict")
@@ -130,6 +156,13 @@ func (p *promises) verify(w *workspace) {
 			w.Errorf("%s is in %d archives and %d of 2 specs, or its archive has no commit", name, len(folders), merged)
 		}
 	}
+	for _, name := range p.landings {
+		folders, _ := filepath.Glob(w.path("openspec/changes/archive/*-" + name))
+		merged := strings.Count(w.read("openspec/specs/locker/spec.md"), "Requirement: "+name+"\n")
+		if code := w.read("code/"+name) + w.read("more/"+name); len(folders) != 1 || merged != 1 || code != "One.\nTwo.\n" {
+			w.Errorf("%s is in %d archives and %d specs, with the code %q", name, len(folders), merged, code)
+		}
+	}
 	w.must(filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && strings.HasPrefix(entry.Name(), ".specwatch-") {
 			w.Errorf("%s is left over", path)
@@ -143,6 +176,9 @@ func TestKillsLoseNothing(t *testing.T) {
 	t.Parallel()
 	w, random := newWorkspace(t), rand.New(rand.NewPCG(9, 9))
 	w.commitAll()
+	const writeCode = "mkdir -p code more; echo One. >code/$SPECWATCH_CHANGE; echo Two. >more/$SPECWATCH_CHANGE"
+	agent := applyAgent(writeCode)[1]
+	w.put("../home/.config/specwatch/config.yaml", fmt.Sprintf("agent: {phases: {apply: {command: %q}}}", agent))
 	var p promises
 	var calm atomic.Bool
 	var last *exec.Cmd
@@ -170,9 +206,15 @@ func TestKillsLoseNothing(t *testing.T) {
 			}
 		}
 	}
+	jobs["code"] = func(w *workspace) {
+		for n := 0; !calm.Load(); n++ {
+			p.carryCode(w, fmt.Sprint("code-", n))
+		}
+	}
 	w.atOnce(jobs)
 	w.must(last.Process.Signal(os.Interrupt))
 	w.must(last.Wait())
 	p.verify(w)
-	t.Logf("%d kills; %d saves, %d approvals and %d archives acknowledged", p.kills.Load()-1, len(p.saves), len(p.approvals), len(p.archives))
+	t.Logf("%d kills; %d saves, %d approvals, %d archives and %d landings acknowledged",
+		p.kills.Load()-1, len(p.saves), len(p.approvals), len(p.archives), len(p.landings))
 }

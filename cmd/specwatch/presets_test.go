@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"specwatch/daemon/state"
 )
 
 const (
@@ -65,8 +67,6 @@ analytics.enabled = false
 features.plugins = false
 `)
 		},
-		trust:    func(w *workspace) { w.run("git", "init", "-q") },
-		distrust: "--skip-git-repo-check",
 	},
 	{
 		name: "gemini", model: "gemini-2.5-pro",
@@ -97,7 +97,7 @@ features.plugins = false
 	},
 }
 
-// TestPresets has each real program explore an idea, with a stand-in for its model.
+// TestPresets has each real program explore an idea in a workspace, with a stand-in for its model.
 func TestPresets(t *testing.T) {
 	programs := os.Getenv(agentsVariable)
 	if programs == "" {
@@ -172,7 +172,12 @@ func (a realAgent) workspace(t *testing.T, programs, key string) *workspace {
 	_, err := exec.LookPath(filepath.Join(programs, a.name))
 	w.must(err)
 	w.env = append(w.env, "PATH="+programs+":"+os.Getenv("PATH"))
-	server := httptest.NewServer(standIn{presetChange + "idea.md", a.write(w.path(presetChange + "exploration.md"))})
+	w.run("git", "init", "-q")
+	// The first run gets the first spare workspace.
+	project, err := state.User{State: w.path("../home/.local/state/specwatch")}.ProjectAt(w.root)
+	w.must(err)
+	file := filepath.Join(project.WorkspacesDir(), "spare-1", "files", filepath.Base(w.root), presetChange, "exploration.md")
+	server := httptest.NewServer(standIn{presetChange + "idea.md", a.write(file)})
 	t.Cleanup(server.Close)
 	a.connect(w, server.URL, key)
 	return w

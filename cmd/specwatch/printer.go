@@ -12,6 +12,7 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/query"
 	"specwatch/openspec/diag"
+	"specwatch/phases"
 )
 
 type style uint8
@@ -96,13 +97,27 @@ func (p *printer) problems(indent string, problems diag.Problems) {
 func (p *printer) diffs(diffs []query.FileDiff) {
 	for _, d := range diffs {
 		for i, line := range strings.Split(strings.TrimSuffix(d.Unified, "\n"), "\n") {
-			look := map[byte]style{'+': good, '-': bad, '@': accent}[(line + " ")[0]]
+			look := diffStyle(line)
 			if i < 2 {
 				look = strong
 			}
 			p.line(look, line)
 		}
 	}
+}
+
+func diffStyle(line string) style {
+	switch {
+	case strings.HasPrefix(line, "diff "):
+		return strong
+	case strings.HasPrefix(line, "+"):
+		return good
+	case strings.HasPrefix(line, "-"):
+		return bad
+	case strings.HasPrefix(line, "@"):
+		return accent
+	}
+	return plain
 }
 
 // outcome tells what a command did, and what comes next.
@@ -112,6 +127,12 @@ func (p *printer) outcome(o change.Result) {
 	}
 	for _, e := range o.Merged {
 		p.line(plain, "  ", e.String())
+	}
+	if len(o.Landed) > 0 {
+		p.line(plain, "  landed: ", phases.SomeOf(o.Landed))
+	}
+	if len(o.Left) > 0 {
+		p.line(plain, "Its code stays in your folder:\n  ", strings.Join(o.Left, "\n  "))
 	}
 	p.problems("", o.Warnings)
 	if o.ArchivedTo != "" {

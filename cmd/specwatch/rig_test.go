@@ -114,6 +114,39 @@ func (w *workspace) change(name string, deltas map[string]string) {
 	}
 }
 
+// applyAgent is a daemon's flags for an agent that runs a script, ticks every task and passes its own work.
+func applyAgent(script string) []string {
+	const tickAll = `sed 's/\[ \]/[x]/' tasks.md >ticked && mv ticked tasks.md`
+	return []string{"--agent-command", `case $SPECWATCH_PHASE in
+		apply) (` + script + `) && cd "$SPECWATCH_CHANGE_DIR" && ` + tickAll + ` ;;
+		verify) echo 'Verdict: PASS' >"$SPECWATCH_CHANGE_DIR/verify-report.md" ;;
+	esac`}
+}
+
+// plan makes a change whose plan is approved, with one open task.
+func (w *workspace) plan(name string) {
+	w.write(name)
+	w.run("specwatch", "approve", name, "proposal", "specs", "design", "tasks")
+}
+
+// write is plan without the approvals.
+func (w *workspace) write(name string) {
+	dir := "openspec/changes/" + name
+	w.put(dir+"/proposal.md", finishedProposal)
+	w.put(dir+"/specs/locker/spec.md", "## ADDED Requirements\n"+requirement(name, "work"))
+	w.put(dir+"/design.md", "Plain.\n")
+	w.put(dir+"/tasks.md", "- [ ] 1.1 Build it\n")
+}
+
+// applied makes a change that waits at its last gate, with the code that a script has written in its workspace.
+func (w *workspace) applied(name, script string) {
+	daemon := w.start(append([]string{"watch"}, applyAgent(script)...)...)
+	w.awaitText("../log", "watching")
+	w.plan(name)
+	w.awaitText("openspec/changes/"+name+"/approvals.md", `\[ \] approve archive`)
+	w.must(errors.Join(daemon.Process.Signal(syscall.SIGTERM), daemon.Wait()))
+}
+
 func (w *workspace) tick(change string, labels ...string) {
 	w.Helper()
 	file := "openspec/changes/" + change + "/approvals.md"

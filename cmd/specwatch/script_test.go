@@ -18,7 +18,7 @@ type scriptCommand = func(ts *testscript.TestScript, neg bool, args []string)
 
 var scriptCommands = map[string]scriptCommand{
 	"await": await, "until": until, "put": put, "replace": replace, "tick": tick, "change": changeCommand,
-	"daemon": daemonCommand, "history": history, "exits": exits, "gone": gone,
+	"daemon": daemonCommand, "history": history, "exits": exits, "gone": gone, "planned": planned, "workspace": workspaceCommand,
 }
 
 func matches(pattern, text string) bool {
@@ -92,6 +92,31 @@ func changeCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if len(args) > 1 {
 		put(ts, false, append([]string{dir + "/specs/locker/spec.md"}, args[1:]...))
 	}
+}
+
+// planned NAME [TASK...] makes a change whose plan is approved. It adds a requirement with its own name to the locker.
+func planned(ts *testscript.TestScript, _ bool, args []string) {
+	name, tasks := args[0], "- [ ] Build it\n"
+	if len(args) > 1 {
+		tasks = "- [ ] " + strings.Join(args[1:], "\n- [ ] ") + "\n"
+	}
+	dir := "openspec/changes/" + name
+	save(ts, dir+"/proposal.md", finishedProposal)
+	save(ts, dir+"/specs/locker/spec.md", "## ADDED Requirements\n"+requirement(name, "work"))
+	save(ts, dir+"/design.md", "Plain.\n")
+	save(ts, dir+"/tasks.md", tasks)
+	if out, err := specwatch(ts, "approve", name, "proposal", "specs", "design", "tasks").CombinedOutput(); err != nil {
+		ts.Fatalf("%s", out)
+	}
+}
+
+// workspace NAME sets $W to the change's workspace.
+func workspaceCommand(ts *testscript.TestScript, _ bool, args []string) {
+	out, err := specwatch(ts, "workspace", args[0]).CombinedOutput()
+	if err != nil {
+		ts.Fatalf("%s", out)
+	}
+	ts.Setenv("W", strings.TrimSpace(string(out)))
 }
 
 func specwatch(ts *testscript.TestScript, args ...string) *exec.Cmd {

@@ -18,6 +18,7 @@ import (
 	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 func (a *app) status() *cobra.Command {
@@ -121,6 +122,7 @@ func (p *printer) summary(s *change.Status, mostProblems int) {
 			p.run(run)
 		}
 	}
+	p.code(s.Code, mostProblems)
 	p.problems("  ", s.Problems[:min(len(s.Problems), mostProblems)])
 	if more := len(s.Problems) - mostProblems; more > 0 {
 		p.line(faint, fmt.Sprintf("  and %d more; see specwatch validate %s", more, daemon.ShellWord(string(s.Name))))
@@ -153,6 +155,9 @@ func (p *printer) details(s *change.Status) {
 		mark := "  [ ] "
 		if box.Ticked {
 			mark = "  [x] "
+		}
+		if box.Verb == approvals.Waive {
+			p.line(attention, "  ", box.Asks)
 		}
 		p.line(plain, mark, box.Label.String())
 		for _, detail := range box.Details {

@@ -71,7 +71,7 @@ func (a *app) skip() *cobra.Command {
 
 func (a *app) revise() *cobra.Command {
 	return &cobra.Command{
-		Use: "revise NAME PHASE NOTE", Short: "Ask for another attempt at an artifact",
+		Use: "revise NAME PHASE NOTE", Short: "Ask for another attempt at an artifact, or send the code back to apply",
 		Example: "  specwatch revise add-csv-export design \"Stream the rows; do not buffer them\"",
 		Args:    cobra.MinimumNArgs(3), ValidArgsFunction: a.changeNames,
 		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {

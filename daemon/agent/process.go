@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 // grace is how long a child has to end by itself once it is asked to.
 const grace = 2 * time.Second
 
+// notFoundStatuses are how sh and cmd exit when they cannot start a program.
+var notFoundStatuses = []int{126, 127, 9009}
+
 // Process is one child.
 type Process struct {
 	ID phases.RunID
@@ -27,10 +31,11 @@ type Process struct {
 	Args   []string
 	Script string
 	Dir    string
-	Env    []string // beside ours
-	Stdin  string
-	Log    io.Writer
-	Limit  time.Duration
+	// Inherited is the environment that Env is added to. With none, that is ours.
+	Inherited, Env []string
+	Stdin          string
+	Log            io.Writer
+	Limit          time.Duration
 }
 
 // Exit is how a process ended.
@@ -39,6 +44,8 @@ type Exit struct {
 	Failure string
 	// Stopped is set where we ended it, so its last words are no cause.
 	Stopped bool
+	// WasNotFound is set where the shell could not find or start a program.
+	WasNotFound bool
 	// Stdout and Stderr are the ends of what it printed.
 	Stdout, Stderr []byte
 }
@@ -66,7 +73,8 @@ func (p Process) Run(ctx context.Context) Exit {
 	}
 	out := newOutput(p.Log, func() { cancel(fmt.Errorf("was stopped after printing %d GiB", mostOutput>>30)) })
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), out.stream(&out.stdout), out.stream(&out.stderr)
-	cmd.Env = append(append(cmd.Environ(), p.Env...), state.RunVariable+"="+string(p.ID))
+	cmd.Env = p.Inherited
+	cmd.Env = slices.Concat(cmd.Environ(), p.Env, []string{state.RunVariable + "=" + string(p.ID)})
 	// A background job that keeps the pipes open must not keep us waiting.
 	cmd.WaitDelay = grace
 
@@ -84,6 +92,7 @@ func (p Process) Run(ctx context.Context) Exit {
 		exit.Failure, exit.Stopped = context.Cause(ctx).Error(), true
 	case exited:
 		exit.Failure = "ended with " + err.Error()
+		exit.WasNotFound = slices.Contains(notFoundStatuses, cmd.ProcessState.ExitCode())
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist):
 		exit.Failure = "could not start: " + cmd.Args[0] + " is not installed, or not on PATH"
 	default:

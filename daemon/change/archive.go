@@ -1,12 +1,12 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"specwatch/daemon/workspace"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
@@ -15,9 +15,10 @@ import (
 	"specwatch/phases/approvals"
 )
 
-// archive writes the merge that the decision has worked out, and moves the change's folder, in one transaction.
-func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
-	tx, err := r.planArchive(ctx, v, time.Now())
+// archive writes the merge that the decision has worked out, and moves the change's folder,
+// in one transaction. The code lands in the same one, if there is a plan for that.
+func (r *Reader) archive(ctx context.Context, v *View, plan *workspace.Plan) (Result, error) {
+	tx, err := r.planArchive(ctx, v, plan, time.Now())
 	if err != nil {
 		return Result{}, err
 	}
@@ -29,7 +30,7 @@ func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 		return Result{}, err
 	}
 	defer w.end()
-	if err := cmp.Or(w.expectSameFiles(v), w.expectReadyFor(tx)); err != nil {
+	if err := w.expectSameFiles(v); err != nil {
 		return Result{}, err
 	}
 	// The history first gets the change and the specs as they are, which is what unarchive goes back to.
@@ -37,7 +38,7 @@ func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := w.journal(isUnignored).Run(tx); err != nil {
+	if err := w.runTransaction(tx, isUnignored, v.Decision.Local.Landing); err != nil {
 		return Result{}, err
 	}
 
@@ -45,8 +46,11 @@ func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 		Events:     v.eventTexts(),
 		ArchivedTo: tx.To,
 		Merged:     v.Decision.Merge.Effects,
-		Warnings:   v.Decision.Invalid,
+		Warnings:   slices.Concat(v.Decision.Invalid, r.landingWarnings(plan)),
 		HookEvents: []HookEvent{{openspec.OnArchive, phases.Archive}},
+	}
+	if plan != nil {
+		result.Landed = plan.Code.Paths()
 	}
 	if len(result.Events) == 0 {
 		result.Events = before.events
@@ -55,14 +59,20 @@ func (r *Reader) archive(ctx context.Context, v *View) (Result, error) {
 		result.Warnings = append(result.Warnings, diag.Warning(diag.Waived, 0, "waived with --force: "+waiver, ""))
 	}
 	result.Effects = slices.Concat(w.moveEffects(tx), r.hookEffects(result.HookEvents, tx.To))
+	if v.Record.Exists() {
+		result.Effects = append(result.Effects, SweepWorkspaces{})
+	}
 	return result, nil
 }
 
 // planArchive lists the archive's writes, in the order in which they are safe to make.
-func (r *Reader) planArchive(ctx context.Context, v *View, now time.Time) (openspec.Transaction, error) {
+func (r *Reader) planArchive(ctx context.Context, v *View, plan *workspace.Plan, now time.Time) (openspec.Transaction, error) {
 	name := v.Change.Name
 	tx := openspec.Transaction{Change: name, From: name.Dir(), To: r.Tree.ArchiveFolder(name, now), Summary: v.archiveSummary()}
 	merged := v.Decision.Merge.MovedTo(tx.To)
+	if plan != nil {
+		tx.Landing, v.Decision.Evidence.Code = &plan.Landing, plan.Code
+	}
 
 	// The other changes' bases must be on disk before the texts that they hold are gone.
 	tx.Writes = r.neighboursBases(ctx, v)
@@ -75,7 +85,7 @@ func (r *Reader) planArchive(ctx context.Context, v *View, now time.Time) (opens
 
 	// Another tool's report of that name stays above ours.
 	theirs := v.Change.Files[openspec.ArchiveReportFile]
-	report := strings.TrimLeft(spec.Normalize(theirs.Text())+"\n\n", "\n") + r.archiveReport(ctx, v, now)
+	report := strings.TrimLeft(spec.Normalize(theirs.Text())+"\n\n", "\n") + r.archiveReport(ctx, v, plan, now)
 	tx.Writes = append(tx.Writes, openspec.Write{
 		Path: name.Path(openspec.ArchiveReportFile), Before: theirs.Data, After: encodeLike(report, theirs),
 	})
@@ -167,12 +177,12 @@ func (r *Reader) holdBackArchive(ctx context.Context, v *View, in Input) (Result
 }
 
 func (v *View) areCommandsDue() bool {
-	return slices.ContainsFunc(v.Decision.Jobs, func(job phases.Job) bool { return job.RunsCommands })
+	return slices.ContainsFunc(v.Decision.Jobs, func(job phases.Job) bool { return job.RunsCommands && job.Purpose != phases.ForBaseline })
 }
 
 func (v *View) areCommandsRunning() bool {
 	for _, run := range v.Decision.Local.Runs {
-		if run.Active != nil && run.Active.Worker.IsCommands() {
+		if run.Active != nil && run.Active.Worker.IsCommands() && run.Active.Purpose != phases.ForBaseline {
 			return true
 		}
 	}

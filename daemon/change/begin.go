@@ -9,25 +9,41 @@ import (
 	"time"
 
 	"specwatch/daemon/state"
+	"specwatch/daemon/workspace"
+	"specwatch/gitstore"
+	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
+	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
 // Run is a job that has been claimed, with all that is needed to carry it out.
 type Run struct {
 	StartRun
-	phases.ActiveRun
-	Job   phases.Job
-	Paths state.Paths
+	ID          phases.RunID
+	Worker      phases.Worker
+	InWorkspace bool
+	Job         phases.Job
+	Paths       state.Paths
 	// Lock tells everyone that the run lives. Its owner releases it after the ending has been saved.
 	Lock *state.Held
 	// Log is where the output is to go, and ChangeDir the full path of the change's folder.
 	Log, ChangeDir string
 	TimeLimit      time.Duration
-	// Commands are set for a run of the build and test commands, and else Agent and Prompt.
-	Commands []openspec.Command
-	Agent    state.Program
-	Prompt   string
+	// SetUp, Build and Test are the project's commands, as far as they are trusted.
+	SetUp, Build, Test openspec.Command
+	// Checked is the verification's last result, if that is for the change as it stands.
+	Checked *phases.Checks
+	// Agent and Prompt are set for a run that is no run of the commands.
+	Agent  state.Program
+	Prompt string
+
+	// The rest is for a run in a workspace. Code is the change's last commit, if IsCodeApart.
+	Copy        workspace.Copy
+	TaskList    string
+	Code        snapshot.Version
+	IsCodeApart bool
+	User        gitstore.Identity
 	// Begun is the change as it stands with the run under way.
 	Begun Result
 }
@@ -49,12 +65,13 @@ func (e *Engine) Begin(ctx context.Context, wanted StartRun) (*Run, error) {
 		}
 		r.decideStep(ctx, v, news)
 		i := slices.IndexFunc(v.Decision.Jobs, func(job phases.Job) bool {
-			return job.Node.ID == wanted.Phase && job.RunsCommands == wanted.RunsCommands
+			return job.Node.ID == wanted.Phase && job.RunsCommands == wanted.RunsCommands && job.Purpose == wanted.Purpose &&
+				r.takesTurns(job) == wanted.TakesTurns
 		})
 		if i < 0 || !wanted.RunsCommands && r.areAgentsUnknown() {
 			return nil, nil
 		}
-		run, err := r.prepareRun(v, wanted, v.Decision.Jobs[i])
+		run, err := r.prepareRun(ctx, v, wanted, v.Decision.Jobs[i])
 		if err != nil {
 			return nil, err
 		}
@@ -62,18 +79,25 @@ func (e *Engine) Begin(ctx context.Context, wanted StartRun) (*Run, error) {
 	})
 }
 
-func (r *Reader) prepareRun(v *View, wanted StartRun, job phases.Job) (*Run, error) {
+func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job phases.Job) (*Run, error) {
 	run := &Run{
-		StartRun:  wanted,
-		ActiveRun: phases.ActiveRun{ID: phases.RunID(rand.Text()), Started: time.Now(), Worker: phases.Commands},
-		Job:       job,
-		Paths:     r.Paths,
-		Log:       r.NewLogPath(wanted.Change, string(wanted.Phase)),
-		ChangeDir: filepath.Join(r.Files, wanted.Change.Dir()),
-		TimeLimit: r.Settings().Agent.TimeLimit(),
+		StartRun:    wanted,
+		ID:          phases.RunID(rand.Text()),
+		Worker:      phases.Commands,
+		InWorkspace: job.InWorkspace,
+		Job:         job,
+		Paths:       r.Paths,
+		Log:         r.NewLogPath(wanted.Change, string(wanted.Phase)),
+		ChangeDir:   filepath.Join(r.Files, wanted.Change.Dir()),
+		TimeLimit:   r.Settings().Agent.TimeLimit(),
+	}
+	if !r.Policy().CommandsAwaitTrust() {
+		run.Build, run.Test = r.Config.Build, r.Config.Test
+	}
+	if job.InWorkspace {
+		r.prepareWorkspace(ctx, v, run)
 	}
 	if job.RunsCommands {
-		run.Commands = r.Policy().Commands()
 		return run, nil
 	}
 	run.Agent = r.Agents().For(wanted.Phase)
@@ -83,6 +107,20 @@ func (r *Reader) prepareRun(v *View, wanted StartRun, job phases.Job) (*Run, err
 	return run, err
 }
 
+func (r *Reader) prepareWorkspace(ctx context.Context, v *View, run *Run) {
+	run.Copy, run.TaskList, run.User = r.copyFor(v), v.Graph.TaskList, r.engine.identity(ctx)
+	run.Checked = v.Decision.Checked
+	if command, awaitsTrust := r.Policy().SetUp(); !awaitsTrust {
+		run.SetUp = command
+	}
+	if v.Code.IsApart() {
+		run.Code, run.IsCodeApart = v.Record.Chain.Head, true
+	}
+}
+
+// StopDigest is the digest of the run's stop box.
+func (run *Run) StopDigest() spec.Digest { return phases.ActiveRun{ID: run.ID}.StopDigest() }
+
 // claim has the attempt on disk before the child starts, so that a crash cannot hide it.
 func (r *Reader) claim(ctx context.Context, v *View, run *Run) (*Run, error) {
 	lock, err := r.RunLock(run.Change, run.Phase).Take(ctx)
@@ -90,9 +128,10 @@ func (r *Reader) claim(ctx context.Context, v *View, run *Run) (*Run, error) {
 		return nil, err
 	}
 	v.State.Local = v.Decision.Local
-	v.State.Begin(run.Job, run.ActiveRun, run.Log)
+	active := phases.ActiveRun{ID: run.ID, Started: time.Now(), Worker: run.Worker, Purpose: run.Purpose, InWorkspace: run.InWorkspace}
+	v.State.Begin(run.Job, active, run.Log)
 	r.decideStep(ctx, v, phases.News{})
-	started := phases.Event{Phase: run.Phase, Text: fmt.Sprintf("%s: %s started", run.Phase, run.Worker)}
+	started := phases.Event{Phase: run.Phase, Text: fmt.Sprintf("%s: %s started", run.Phase, active.Name())}
 	v.Decision.Events = append(v.Decision.Events, started)
 	run.Begun, err = r.persist(ctx, v)
 	if err != nil {

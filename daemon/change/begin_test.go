@@ -22,7 +22,7 @@ func withCommandsDue(t *testing.T) (rig, Result) {
 func TestARunIsClaimedOnce(t *testing.T) {
 	r, step := withCommandsDue(t)
 	run := r.begin(step)
-	equal(t, run.Commands, []openspec.Command{"make", "make test"})
+	equal(t, []openspec.Command{run.Build, run.Test}, []openspec.Command{"make", "make test"})
 	equal(t, run.Begun.Status.CommandsRunning, true)
 	equal(t, run.Paths.RunLock(hold, phases.Verify).IsHeld(), true)
 

@@ -48,6 +48,7 @@ func (r *Reader) decideStep(ctx context.Context, v *View, news phases.News) {
 }
 
 func (r *Reader) decide(ctx context.Context, v *View, news phases.News, depth lookBack) {
+	v.news, v.depth = news, depth
 	r.decideOnKnownBase(ctx, v, news)
 	if len(r.recoverBases(ctx, []*View{v}, depth)) > 0 {
 		r.decideOnKnownBase(ctx, v, news)
@@ -88,16 +89,26 @@ func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.New
 	policy := r.Policy()
 	gates, gateProblems := policy.Gates(v.Graph)
 	snapshot := phases.Snapshot{
-		Change:    v.Change,
-		Graph:     v.Graph,
-		Gates:     gates,
-		Specs:     r.Specs,
-		Local:     v.State.Local,
-		Problems:  slices.Concat(v.ProjectProblems, gateProblems),
-		Commands:  policy.CommandsDigest(),
-		Untrusted: policy.CommandsAwaitTrust(),
-		Agents:    r.phasesWithAgent(v.Graph),
-		Edited:    v.edits.exist,
+		Change:       v.Change,
+		Graph:        v.Graph,
+		Gates:        gates,
+		Specs:        r.Specs,
+		Local:        v.State.Local,
+		Problems:     slices.Concat(v.ProjectProblems, gateProblems),
+		Commands:     policy.CommandsDigest(),
+		Untrusted:    policy.CommandsAwaitTrust(),
+		Agents:       r.phasesWithAgent(v.Graph),
+		Edited:       v.edits.exist,
+		Code:         v.Code,
+		AgentWasNear: r.presences().Cover(v.Change.Files[openspec.ApprovalsFile].Modified),
+	}
+	if len(snapshot.Agents) > 0 || v.Record.HasWorkspace() {
+		snapshot.Isolation = r.isolates()
+	}
+	if snapshot.Isolation || v.Record.HasWorkspace() {
+		snapshot.SetUp, snapshot.SetUpUntrusted = policy.SetUp()
+		needsSetUp := v.Record.HasWorkspace() && snapshot.Commands != ""
+		snapshot.Untrusted = snapshot.Untrusted || needsSetUp && snapshot.SetUpUntrusted
 	}
 	if v.Approvals.HasTypedTick() {
 		snapshot.CommittedTicks = r.committedTicks(ctx, v)

@@ -3,13 +3,12 @@ package change
 import (
 	"path/filepath"
 
-	"specwatch/gitstore"
 	"specwatch/openspec"
 	"specwatch/phases"
 )
 
 // runEffects are the runs that a decision starts and ends.
-func (v *View) runEffects() (effects []Effect) {
+func (r *Reader) runEffects(v *View) (effects []Effect) {
 	if v.deadRun != "" {
 		effects = append(effects, EndLeftovers{v.deadRun})
 	}
@@ -20,11 +19,23 @@ func (v *View) runEffects() (effects []Effect) {
 		effects = append(effects, StartRun{
 			Change:       v.Change.Name,
 			Phase:        job.Node.ID,
-			WorksOnCode:  job.Node.WorksOnCode(),
+			TakesTurns:   r.takesTurns(job),
+			Purpose:      job.Purpose,
 			RunsCommands: job.RunsCommands,
 		})
 	}
 	return effects
+}
+
+// takesTurns reports whether a job edits the user's folder, or runs commands that may share a port or a database with others.
+func (r *Reader) takesTurns(job phases.Job) bool {
+	switch {
+	case job.Purpose == phases.ForLanding:
+		return true
+	case !job.InWorkspace:
+		return job.Node.WorksOnCode()
+	}
+	return job.RunsCommands && r.Policy().CommandsDigest() != "" && !r.Config.ParallelCommands
 }
 
 // hookEvents lists the gates that have opened and the phases that have failed since those that
@@ -39,7 +50,7 @@ func hookEvents(decision phases.Decision, announced map[phases.ID]phases.State) 
 		case !hasHook:
 		case announced[phase.ID] == phase.State:
 			now[phase.ID] = phase.State
-		case !decision.Local.IsRunning(): // while a run is under way, no box is offered yet
+		case !decision.Local.HasAgentInPlace(): // while one is at work, no box is offered yet
 			now[phase.ID] = phase.State
 			events = append(events, HookEvent{hook, phase.ID})
 		}
@@ -58,9 +69,14 @@ func (r *Reader) hookEffects(events []HookEvent, dir string) (effects []Effect) 
 }
 
 // branchEffects commits a step on the user's branch too, where the config asks for that.
-func (r *Reader) branchEffects(message gitstore.Message, dir string, paths []string) []Effect {
-	if !r.Config.CommitBranch || r.Clone == nil {
+func (r *Reader) branchEffects(commit CommitOnBranch) []Effect {
+	commit.Clone = r.Clone
+	// In a store outside the project, only code can be committed.
+	if r.Clone == nil && commit.Merged != "" {
+		commit.Clone, commit.Dir, commit.Paths = r.Keeper().Clone(), ".", nil
+	}
+	if !r.Config.CommitBranch || commit.Clone == nil {
 		return nil
 	}
-	return []Effect{CommitOnBranch{Clone: r.Clone, Message: message, Dir: dir, Paths: paths}}
+	return []Effect{commit}
 }

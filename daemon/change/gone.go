@@ -7,6 +7,7 @@ import (
 
 	"specwatch/daemon/state"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 )
 
@@ -32,7 +33,7 @@ func (e *Engine) Known(ctx context.Context) ([]openspec.Name, error) {
 	})
 }
 
-// forget records that a change's folder is gone, and drops its local state unless it is only on another branch.
+// forget records that a change's folder is gone, and drops its local state unless it is only on another branch, or has code.
 func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error) {
 	w, err := r.beginWrite(ctx)
 	if err != nil {
@@ -46,9 +47,16 @@ func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
+	record, err := w.Keeper().Load(name)
+	if err != nil {
+		return Result{}, err
+	}
 	var result Result
 	if wasRecorded {
 		result.Events = []string{"the folder is gone; specwatch restore can bring it back"}
+	}
+	if wasRecorded && record.HasWorkspace() {
+		result.Warnings = diag.Problems{parked(name)}
 	}
 	saved, _ := state.LoadChange(w.State, name)
 	for _, run := range saved.Runs {
@@ -56,8 +64,12 @@ func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error)
 			result.Effects = append(result.Effects, StopRun{run.Active.ID})
 		}
 	}
-	if saved.Shelved != "" {
+	switch {
+	case saved.Shelved != "":
 		return result, nil
+	case record.ByAgent:
+		saved.Live, saved.Seen = false, nil // it comes back as a change that is seen for the first time
+		return result, saved.Save(w.State, name)
 	}
 	return result, w.State.Delete(state.ChangeFile(name))
 }

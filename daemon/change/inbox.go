@@ -48,7 +48,7 @@ func (e *Engine) TakeInbox(ctx context.Context) (InboxResult, error) {
 		if err != nil {
 			return result, err
 		}
-		taken, err := e.Reconcile(ctx, name, Input{Request: &phases.Request{}})
+		taken, err := e.Reconcile(ctx, name, Input{Request: &phases.Request{}, FromInbox: true})
 		if err != nil {
 			return result, err
 		}

@@ -9,20 +9,47 @@ import (
 
 	"specwatch/daemon/state"
 	"specwatch/gitstore"
+	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 	"specwatch/phases"
+	"specwatch/phases/evidence"
 )
 
-// An archive and an unarchive are transactions: a journal lists their writes and the move
-// of the folder first, so that whoever comes after a crash can finish them.
+// An archive, an unarchive and a landing are transactions: a journal lists their writes and
+// the move of the folder first, so that whoever comes after a crash can finish them.
 
-// journal runs transactions, and commits those files of the moved folder that are public.
+// runTransaction fails with disk.ErrChanged, and writes nothing, if a transaction no longer fits the files.
+// tested is the run that its landing comes from, if it has one.
+func (w *writer) runTransaction(tx openspec.Transaction, isUnignored func(file string) bool, tested *phases.Landing) error {
+	if tx.Landing != nil && tested.Landings != w.Keeper().Landings().Count {
+		return disk.ErrChanged
+	}
+	if err := w.expectReadyFor(tx); err != nil {
+		return err
+	}
+	return w.withJournal(tx, isUnignored, func(journal openspec.Journal) error { return journal.Run(tx) })
+}
+
+func (w *writer) withJournal(tx openspec.Transaction, isUnignored func(file string) bool, use func(openspec.Journal) error) error {
+	journal := w.journal(isUnignored)
+	if tx.Landing != nil {
+		checkout, closer, err := disk.Confined(w.Keeper().Top())
+		if err != nil {
+			return err
+		}
+		defer closer.Close()
+		journal.Checkout = checkout
+	}
+	return use(journal)
+}
+
+// journal runs transactions, and commits those files of the change's folder that git does not ignore.
 func (w *writer) journal(isUnignored func(file string) bool) openspec.Journal {
 	return openspec.Journal{Tree: w.Tree, State: w.State, Commit: func(tx openspec.Transaction) error {
-		edit := folderEdit(tx.To, w.contentsOf(tx.To, isUnignored))
-		edit.Folders[tx.From] = nil
+		edit := folderEdit(tx.From, nil)
+		edit.Folders[tx.Folder()] = w.contentsOf(tx.Folder(), isUnignored)
 		for _, write := range specWrites(tx) {
 			// Not the file, which an editor's stale buffer may have overwritten already.
 			edit.Files[write.Path] = write.After
@@ -34,13 +61,33 @@ func (w *writer) journal(isUnignored func(file string) bool) openspec.Journal {
 		if err != nil {
 			return err
 		}
-		return w.State.Delete(state.ChangeFile(tx.Change))
+		return w.updateLocalState(tx)
 	}}
+}
+
+// updateLocalState follows a transaction whose writes are made.
+func (w *writer) updateLocalState(tx openspec.Transaction) error {
+	if tx.Landing != nil {
+		file, err := w.Tree.Read(tx.Folder()+"/"+openspec.EvidenceFile, disk.MaxParsed)
+		landed, _ := evidence.Parse(file.Text()) // the transaction has just written it
+		if err := cmp.Or(err, w.Keeper().NoteLanding(tx.Change, snapshot.Tree(tx.Landing.Onto), landed.Code.Files)); err != nil {
+			return err
+		}
+	}
+	if tx.To == "" {
+		return nil
+	}
+	if path.Dir(tx.To) == openspec.ArchiveDir {
+		if err := w.Keeper().Close(tx.Change); err != nil {
+			return err
+		}
+	}
+	return w.State.Delete(state.ChangeFile(tx.Change))
 }
 
 // expectReadyFor fails with disk.ErrChanged if a transaction no longer fits the files.
 func (w *writer) expectReadyFor(tx openspec.Transaction) error {
-	if !w.Tree.Exists(tx.From) || w.Tree.Exists(tx.To) {
+	if !w.Tree.Exists(tx.From) || tx.To != "" && w.Tree.Exists(tx.To) {
 		return disk.ErrChanged
 	}
 	for _, write := range tx.Writes {
@@ -60,6 +107,9 @@ func specWrites(tx openspec.Transaction) []openspec.Write {
 }
 
 func (w *writer) moveMessage(tx openspec.Transaction) gitstore.Message {
+	if tx.To == "" {
+		return changeMessage(tx.Change, "land the code", tx.Summary, w.identity.Name, phases.Apply)
+	}
 	subject := "unarchive"
 	if path.Dir(tx.To) == openspec.ArchiveDir {
 		subject = "archive"
@@ -71,11 +121,15 @@ func (w *writer) moveMessage(tx openspec.Transaction) gitstore.Message {
 
 // moveEffects commits a finished transaction on the user's branch, where the config asks for that.
 func (w *writer) moveEffects(tx openspec.Transaction) []Effect {
-	paths := []string{tx.From, tx.To}
+	paths := slices.Compact([]string{tx.From, tx.Folder()})
 	for _, write := range specWrites(tx) {
 		paths = append(paths, write.Path)
 	}
-	return w.branchEffects(w.moveMessage(tx), tx.To, paths)
+	commit := CommitOnBranch{Message: w.moveMessage(tx), Dir: tx.Folder(), Paths: paths}
+	if tx.Landing != nil {
+		commit.Onto, commit.Merged = snapshot.Tree(tx.Landing.Onto), snapshot.Tree(tx.Landing.Merged)
+	}
+	return w.branchEffects(commit)
 }
 
 // Recover finishes a transaction that a dead process has left half done, and tells the notifier.
@@ -105,10 +159,10 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 		return Result{}, cmp.Or(err, disk.ErrChanged)
 	}
 	folder := tx.From
-	if r.Tree.Exists(tx.To) {
-		folder = tx.To
+	if r.Tree.Exists(tx.Folder()) {
+		folder = tx.Folder()
 	}
-	isUnignored := r.unignoredIn(ctx, folder, tx.From, tx.To)
+	isUnignored := r.unignoredIn(ctx, folder, tx.From, tx.Folder())
 
 	w, err := r.takeLock(ctx)
 	if err != nil {
@@ -120,19 +174,26 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 	if pending == nil || pending.From != tx.From || pending.To != tx.To {
 		return Result{}, cmp.Or(err, disk.ErrChanged)
 	}
-	overlaps, err := w.journal(isUnignored).Recover(*pending)
+	var overlaps diag.Problems
+	err = w.withJournal(*pending, isUnignored, func(journal openspec.Journal) (err error) {
+		overlaps, err = journal.Recover(*pending)
+		return err
+	})
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{
 		Change:     tx.Change,
 		ArchivedTo: tx.To,
-		Events:     []string{"finished the interrupted move of " + string(tx.Change) + " to " + tx.To},
-		Effects:    w.moveEffects(*pending),
+		Events:     []string{"finished the interrupted move of " + string(tx.Change) + " to " + cmp.Or(tx.To, "your folder")},
+		Effects:    append(w.moveEffects(*pending), SweepWorkspaces{}),
 	}
 	for _, problem := range overlaps {
 		problem.Level = diag.WarningLevel
 		problem.Fix = "The edit in the spec was kept; compare it with " + tx.To + "."
+		if problem.Code == diag.CannotLand {
+			problem.Fix = "Your edit was kept. The change's version is in the tree " + tx.Landing.Merged + " of " + w.Keeper().RepoDir() + "."
+		}
 		result.Warnings = append(result.Warnings, problem)
 	}
 	return result, nil

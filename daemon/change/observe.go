@@ -66,10 +66,12 @@ func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestio
 		v.ProjectProblems = append(v.ProjectProblems, disk.Unreadable(state.ChangeFile(name), err))
 	}
 	for _, run := range saved.Runs {
-		if run.Active != nil && run.Active.Worker.IsAgent() {
+		if run.Active != nil && run.Active.IsAgentInPlace() {
 			v.edits.agent = run.Active.Worker
 		}
 	}
+	r.loadRecord(v)
+	r.forgetUndoneEdits(v)
 	now := state.FingerprintOf(v.Change)
 	edited := saved.Seen.Differences(now)
 	v.edits.exist, v.edits.author = len(edited) > 0, nobodyNew

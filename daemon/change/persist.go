@@ -27,7 +27,8 @@ func (r *Reader) persist(ctx context.Context, v *View) (Result, error) {
 	}
 	defer w.end()
 
-	result := Result{Change: v.Change.Name, Status: r.StatusOf(v), DependsOn: v.dependencies(), Effects: v.runEffects()}
+	result := Result{Change: v.Change.Name, Status: r.StatusOf(v), DependsOn: v.dependencies(), Effects: r.runEffects(v)}
+	result.LookAgainAfter = v.nextLook()
 	var events []phases.Event
 	if v.State.Live {
 		if err := w.writeGenerated(v, contents); err != nil {
@@ -50,7 +51,7 @@ func (r *Reader) persist(ctx context.Context, v *View) (Result, error) {
 	result.Events = record.events
 	dir := v.Change.Name.Dir()
 	if record.commit != "" && slices.ContainsFunc(events, isTick) {
-		result.Effects = append(result.Effects, r.branchEffects(record.message, dir, []string{dir})...)
+		result.Effects = append(result.Effects, r.branchEffects(CommitOnBranch{Message: record.message, Dir: dir, Paths: []string{dir}})...)
 	}
 	result.Effects = append(result.Effects, r.hookEffects(result.HookEvents, dir)...)
 	return result, nil
@@ -58,7 +59,7 @@ func (r *Reader) persist(ctx context.Context, v *View) (Result, error) {
 
 func isTick(event phases.Event) bool { return event.Box.Verb != "" }
 
-// writeGenerated brings approvals.md and the base up to date: on disk, in the view, and in the contents to be committed.
+// writeGenerated brings approvals.md, the base and the evidence up to date: on disk, in the view, and in the contents to be committed.
 func (w *writer) writeGenerated(v *View, contents history.Files) error {
 	if err := w.recordTypedOverText(v, contents); err != nil {
 		return err
@@ -74,6 +75,10 @@ func (w *writer) writeGenerated(v *View, contents history.Files) error {
 		file := v.Change.Local(write.Path)
 		v.Change.Files[file] = disk.File{Data: write.After}
 		contents[file] = write.After
+		if write.After == nil {
+			delete(v.Change.Files, file)
+			delete(contents, file)
+		}
 	}
 	return nil
 }
@@ -89,6 +94,9 @@ func (v *View) generatedWrites() []openspec.Write {
 	}
 	if base := v.Decision.Merge.Base; len(base) > len(v.recordedBase) {
 		add(openspec.BaseFile, openspec.EncodeBase(base))
+	}
+	if !isSame(v.Decision.Evidence.Encode(), v.evidence.Encode()) {
+		add(openspec.EvidenceFile, v.Decision.Evidence.Encode())
 	}
 	// A file that means the same is left as its editor laid it out.
 	text := v.Decision.Approvals.String()

@@ -25,7 +25,7 @@ type Prompt struct {
 func (r *Reader) Prompt(registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
 	brief.Config.Context = r.Context()
-	if folder := r.FilesElsewhere(); folder != "" {
+	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {
 		brief.Prefix = filepath.ToSlash(folder) + "/"
 	}
 	for _, domain := range v.Decision.Merge.Domains {

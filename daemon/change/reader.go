@@ -5,15 +5,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"specwatch/daemon/state"
 	"specwatch/daemon/store"
+	"specwatch/daemon/workspace"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Reader is the project, open for one operation. Its exported methods write nothing.
@@ -22,8 +25,15 @@ type Reader struct {
 	// Agents are those that would run now. Only a daemon runs agents, so without one there are none.
 	Agents func() state.Agents
 
+	// Keeper has the changes' code.
+	Keeper func() *workspace.Keeper
+
 	engine    *Engine
 	isWatched func() bool
+	presences func() state.Presences
+
+	lookerMutex sync.Mutex
+	looker      *workspace.Looker
 
 	schemasMutex sync.Mutex
 	schemas      map[string]func() (openspec.Schema, diag.Problems)
@@ -32,6 +42,8 @@ type Reader struct {
 func newReader(engine *Engine, folder *store.Folder) *Reader {
 	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
+	r.presences = sync.OnceValue(r.Presences)
+	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {
 		if !r.isWatched() {
 			return state.Agents{}
@@ -39,6 +51,19 @@ func newReader(engine *Engine, folder *store.Folder) *Reader {
 		return r.Settings().Agent.WithFlags(r.Daemon().Agent)
 	})
 	return r
+}
+
+// Close ends the operation.
+func (r *Reader) Close() {
+	if r.looker != nil {
+		r.looker.Close()
+	}
+	r.Folder.Close()
+}
+
+// isolates reports whether agents work in workspaces.
+func (r *Reader) isolates() bool {
+	return !r.Config.InPlace && (r.Clone != nil || r.Keeper().Clone() != nil)
 }
 
 // View is one change as it was read. Load fills in its files, Observe its local state too, and Decide the decision.
@@ -51,8 +76,17 @@ type View struct {
 	// ProjectProblems are those of the config, the schema and the store, as they bear on this change.
 	ProjectProblems diag.Problems
 	State           state.ChangeState
-	Decision        phases.Decision
+	// Record is what this clone has saved of the change's code, and Code what a decision is made on.
+	Record   workspace.Record
+	Code     phases.Code
+	Decision phases.Decision
 
+	// evidence is .evidence.json as it was found.
+	evidence evidence.Record
+	// news and depth are what the decision was made with, and lookTook how long reading the code took.
+	news     phases.News
+	depth    lookBack
+	lookTook time.Duration
 	// recordedBase is what .base.json holds. Change.Base may have more, worked out from git and the archive.
 	recordedBase merge.Base
 	edits        edits
@@ -67,7 +101,11 @@ func (r *Reader) Load(name openspec.Name) *View {
 	change := r.Tree.Load(name)
 	schema, schemaProblems := r.SchemaOf(name, change.Metadata)
 	r.Tree.Complete(change, schema)
+	recorded, problems := evidence.Parse(change.Files[openspec.EvidenceFile].Text())
+	change.Problems = append(change.Problems, problems.In(name.Path(openspec.EvidenceFile))...)
 	return &View{
+		Code:            codeInEvidence(recorded.Code),
+		evidence:        recorded,
 		Change:          change,
 		Schema:          schema,
 		Graph:           phases.GraphOf(schema),

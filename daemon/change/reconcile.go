@@ -25,6 +25,10 @@ type Input struct {
 	Reported *phases.SubAgentResult
 	// Unattended is set where a save set this off, so that git may still be at work on the files.
 	Unattended bool
+	// FromInbox is set for a request that only stands for a drop in the inbox.
+	FromInbox bool
+	// LookAtCode has the change's code read even where no save calls for that.
+	LookAtCode bool
 	// SettleTime puts the step off if a file was saved more recently than that.
 	SettleTime time.Duration
 }
@@ -44,13 +48,15 @@ func AfterSave(timesPutOff int) Input {
 // caller's to carry out, also after an error.
 func (e *Engine) Reconcile(ctx context.Context, name openspec.Name, in Input) (Result, error) {
 	first, err := e.takeStep(ctx, name, in)
-	if err != nil || !first.mustTestAgain {
+	if err != nil || !first.goesOn {
 		return first.Result, err
 	}
-	// The first step has saved the ticks and dropped the old test result. The second asks for a new one.
+	// The first step has saved the ticks.
 	next := Input{Request: withoutTicks(in.Request), MustArchive: in.MustArchive, Unattended: in.Unattended}
 	second, err := e.takeStep(ctx, name, next)
-	second.Events = slices.Concat(first.Events, []string{"the code has changed since it was tested"}, second.Events)
+	second.Events = slices.Concat(first.Events, second.Events)
+	second.Warnings = slices.Concat(first.Warnings, second.Warnings)
+	second.Landed = append(first.Landed, second.Landed...)
 	second.Effects = slices.Concat(first.Effects, second.Effects)
 	second.HookEvents = slices.Concat(first.HookEvents, second.HookEvents)
 	return second.Result, err
@@ -66,8 +72,8 @@ func withoutTicks(request *phases.Request) *phases.Request {
 
 type stepResult struct {
 	Result
-	// mustTestAgain is set where the archive was held back, since the code has changed after the tests.
-	mustTestAgain bool
+	// goesOn is set where a second step has to follow: the code has landed, or a result of the commands has turned out to be stale.
+	goesOn bool
 }
 
 func (e *Engine) takeStep(ctx context.Context, name openspec.Name, in Input) (stepResult, error) {
@@ -79,6 +85,9 @@ func (e *Engine) takeStep(ctx context.Context, name openspec.Name, in Input) (st
 // step reads a change, decides, and saves the decision.
 func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepResult, error) {
 	done := func(result Result, err error) (stepResult, error) { return stepResult{Result: result}, err }
+	if in.Unattended && r.isStashedByAgent(name) {
+		return done(Result{RequeueAfter: 200 * time.Millisecond}, nil)
+	}
 	if !r.Tree.Has(name) && in.Request != nil {
 		return stepResult{}, r.noSuchChange(name)
 	}
@@ -92,6 +101,11 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	began := time.Now()
 	v := r.observeForStep(ctx, name, ask)
 	news := phases.News{Ended: in.Ended, Reported: in.Reported}
+	isPersonsCommand := in.Request != nil && !in.FromInbox
+	v.State.MayBeAgents = r.mayBeAgents(v, in) || v.State.MayBeAgents && !isPersonsCommand
+	if in.Ended != nil && !v.edits.exist {
+		v.edits.agent = v.workerOf(in.Ended.Phase)
+	}
 	switch {
 	case v.hasReturnedFromShelf():
 		return stepResult{}, r.unshelve(ctx, v)
@@ -111,6 +125,9 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 		v.State.Live = false
 		r.decideStep(ctx, v, news)
 	}
+	if r.refreshCode(ctx, v, in) {
+		r.decideStep(ctx, v, news)
+	}
 	if r.wasReadMidSave(v) {
 		return stepResult{}, disk.ErrChanged
 	}
@@ -121,13 +138,24 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	case (v.Decision.Archive || in.MustArchive && v.hasReachedVerification()) && r.hasCodeChangedSinceTests(ctx, v):
 		v.Decision.Local.Checks = nil
 		result, err := r.persist(ctx, v)
-		return stepResult{Result: result, mustTestAgain: true}, err
-	case v.Decision.Archive:
-		return done(r.archive(ctx, v))
+		result.Events = append(result.Events, "the code has changed since it was tested")
+		return stepResult{Result: result, goesOn: true}, err
+	case v.Decision.Archive || v.Decision.Land:
+		return r.conclude(ctx, v)
+	case in.MustArchive && in.Ended == nil && r.hasFailedOnOlderCheckout(ctx, v):
+		return r.landAgain(ctx, v)
 	case in.MustArchive:
 		return done(r.holdBackArchive(ctx, v, in))
 	}
 	return done(r.persist(ctx, v))
+}
+
+// workerOf is who is doing a phase's run, if one is under way.
+func (v *View) workerOf(phase phases.ID) phases.Worker {
+	if active := v.State.Runs[phase].Active; active != nil {
+		return active.Worker
+	}
+	return phases.Commands
 }
 
 // isBeingSaved reports whether a file has been saved since a moment ago.
@@ -175,11 +203,11 @@ func (r *Reader) isSetOffByGit(ctx context.Context, v *View, ask gitQuestion) bo
 	if r.Clone == nil || !v.State.Live || v.edits.exist {
 		return false
 	}
-	hasWork := v.Decision.Archive || len(v.generatedWrites()) > 0
+	hasWork := v.Decision.Archive || v.Decision.Land || len(v.generatedWrites()) > 0
 	if !hasWork || r.Clone.MovesSince(v.State.ReflogPosition) != clone.Replaced {
 		return false
 	}
-	if v.Decision.Archive {
+	if v.Decision.Archive || v.Decision.Land {
 		return true
 	}
 	// Writing an approvals.md that is uncommitted anyway dirties nothing.

@@ -22,7 +22,7 @@ const (
 	withCommands = "specwatch:\n  verify:\n    build_command: make\n    test_command: make test\n"
 )
 
-var runCommands = StartRun{Change: hold, Phase: phases.Verify, WorksOnCode: true, RunsCommands: true}
+var runCommands = StartRun{Change: hold, Phase: phases.Verify, TakesTurns: true, RunsCommands: true}
 
 func TestATickIsCommittedAndASecondStepDoesNothing(t *testing.T) {
 	r := newRig(t, "")

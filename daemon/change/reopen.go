@@ -41,7 +41,7 @@ func (e *Engine) reopen(ctx context.Context, name openspec.Name) (Result, error)
 		}
 		v.State.Live, v.State.Parked = true, false
 		r.decideStep(ctx, v, phases.News{})
-		if v.Decision.Archive {
+		if v.Decision.Archive || v.Decision.Land || v.awaitsLanding() {
 			v.State.Live, v.State.Parked = false, true
 			r.decideStep(ctx, v, phases.News{})
 		}

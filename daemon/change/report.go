@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"specwatch/daemon/workspace"
 	"specwatch/openspec"
 	"specwatch/phases/approvals"
 )
 
 // archiveReport is the text of archive-report.md.
-func (r *Reader) archiveReport(ctx context.Context, v *View, now time.Time) string {
+func (r *Reader) archiveReport(ctx context.Context, v *View, plan *workspace.Plan, now time.Time) string {
 	var report strings.Builder
 	fmt.Fprintf(&report, "# Archive report: %s\n\n", approvals.OneLine(string(v.Change.Name)))
 	fmt.Fprintf(&report, "Archived at %s by %s.", now.Format(openspec.ReportTime), approvals.OneLine(r.engine.identity(ctx).Name))
@@ -31,9 +33,12 @@ func (r *Reader) archiveReport(ctx context.Context, v *View, now time.Time) stri
 	}
 	section("Specs", v.reportMerge())
 	section("Answers", v.reportAnswers())
-	section("Commands that passed on the final code", r.reportCommands(v))
+	section("Code", r.reportCode(v, plan))
+	section("Commands that passed on the final code", r.reportCommands(v, plan))
 	section("Approvals", r.reportTicks(ctx, v))
+	section("Waived", v.reportWaivers())
 	section("Waived with --force", v.Decision.Waived)
+	section("Set aside", v.reportAsides())
 	section("Warnings", v.reportWarnings())
 	return report.String()
 }
@@ -62,8 +67,39 @@ func (v *View) reportAnswers() (lines []string) {
 	return lines
 }
 
-func (r *Reader) reportCommands(v *View) (lines []string) {
+func (r *Reader) reportCode(v *View, plan *workspace.Plan) []string {
+	if plan == nil && v.Code.IsMissing {
+		return []string{"The clone that archived the change did not have its code, so none has landed."}
+	}
+	if plan == nil {
+		return fileLines(v.Code.Code)
+	}
+	later, uncommitted := r.untested(plan)
+	lines := append(fileLines(plan.Code), later, uncommitted)
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+func (v *View) reportWaivers() (lines []string) {
+	for _, finding := range v.Decision.Findings {
+		if finding.Waived {
+			lines = append(lines, fmt.Sprintf("%s: %s. The reason given: %s", finding.ID, finding.Text, finding.Note))
+		}
+	}
+	return lines
+}
+
+func (v *View) reportAsides() (lines []string) {
+	for _, aside := range v.Decision.Local.Asides {
+		lines = append(lines, aside.Lines()...)
+	}
+	return lines
+}
+
+func (r *Reader) reportCommands(v *View, plan *workspace.Plan) (lines []string) {
 	checks := v.Decision.Local.Checks
+	if plan != nil {
+		checks = &v.Decision.Local.Landing.Checks
+	}
 	if checks == nil || checks.Failure != "" || r.Policy().CommandsAwaitTrust() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -25,6 +26,7 @@ func (r *Reader) FindCommit(revision string) (history.Hash, error) {
 
 // Restore brings back a change, or with file set one file of it, as a commit has it. What
 // it replaces is committed first. Approvals come back only where there are none.
+// With no revision, a change that is gone comes back as it last was. One that was dropped gets its code again.
 func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Result, error) {
 	if err := e.User.RequirePerson("restore a change"); err != nil {
 		return Result{}, err
@@ -34,9 +36,9 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 		if missing != nil {
 			name = openspec.Name(change) // a deleted change can be restored too
 		}
-		commit, err := r.FindCommit(revision)
+		commit, err := r.commitToRestore(name, revision)
 		if err != nil || !name.Valid() {
-			return "", errors.Join(err, missing)
+			return "", cmp.Or(err, missing)
 		}
 		old, err := r.History.Read(commit, name.Dir())
 		if err != nil {
@@ -47,12 +49,44 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 			fix := "Pick one from specwatch log " + string(name) + ". For the state before a commit, add ~1 to it."
 			return "", diag.Error(diag.NotInCommit, 0, "commit "+revision+" has no "+path.Join(name.Dir(), only), fix)
 		}
+		if missing != nil {
+			if err := r.Keeper().Restore(ctx, name); err != nil {
+				return "", err
+			}
+		}
 		return name, r.restore(ctx, r.Load(name), old, only)
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	return e.reopen(ctx, name)
+}
+
+func (r *Reader) commitToRestore(name openspec.Name, revision string) (history.Hash, error) {
+	if revision != "" {
+		return r.FindCommit(revision)
+	}
+	const fix = "Name a commit with --to; specwatch log lists them."
+	if r.Tree.Has(name) {
+		return "", diag.Error(diag.UnknownCommit, 0, string(name)+" is not gone", fix)
+	}
+	for commit, err := range r.History.Log() {
+		if err != nil {
+			return "", ExplainHistoryError(err)
+		}
+		if commit.Message.Trailer(ChangeTrailer) != string(name) {
+			continue
+		}
+		if commit.Message.Trailer(folderTrailer) != "" {
+			break // it was archived
+		}
+		files, err := r.History.Read(commit.Hash, name.Dir())
+		hasArtifact := slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(file string) bool { return !openspec.IsGenerated(file) })
+		if err != nil || hasArtifact {
+			return commit.Hash, ExplainHistoryError(err)
+		}
+	}
+	return "", r.noSuchChange(name)
 }
 
 // restore gives a change its old files: all of them, or only one.
@@ -94,13 +128,10 @@ func (r *Reader) restore(ctx context.Context, v *View, old history.Files, only s
 	return w.park(name)
 }
 
-// replace replaces a file that holds old, making its folder where needed.
+// replace is put, unless the file has that text already.
 func (w *writer) replace(file string, old, data []byte) error {
 	if isSame(old, data) {
 		return nil
 	}
-	if err := w.Tree.MakeDir(path.Dir(file)); err != nil {
-		return err
-	}
-	return w.Tree.Swap(file, old, data)
+	return w.put(file, old, data)
 }

@@ -6,6 +6,7 @@ import (
 
 	"specwatch/gitstore"
 	"specwatch/gitstore/clone"
+	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
@@ -22,7 +23,10 @@ type Result struct {
 	// ArchivedTo is the change's new folder, and Merged what that did to the main specs.
 	ArchivedTo string         `json:"archivedTo,omitempty"`
 	Merged     []merge.Effect `json:"effects,omitempty"`
-	Warnings   diag.Problems  `json:"warnings,omitempty"`
+	// Landed are the files of code that have been written into the user's folder, and Left those that stay there of a change that is undone.
+	Landed   []string      `json:"landed,omitempty"`
+	Left     []string      `json:"left,omitempty"`
+	Warnings diag.Problems `json:"warnings,omitempty"`
 
 	// Effects are for the runner to carry out.
 	Effects []Effect `json:"-"`
@@ -32,6 +36,8 @@ type Result struct {
 	DependsOn []Key `json:"-"`
 	// RequeueAfter, if set, asks for the same call again after that long.
 	RequeueAfter time.Duration `json:"-"`
+	// LookAgainAfter, if set, asks a daemon for a call with Input.LookAtCode after that long.
+	LookAgainAfter time.Duration `json:"-"`
 	// Obstacles say why a change that had to be archived has not been yet.
 	Obstacles diag.Problems `json:"-"`
 }
@@ -43,8 +49,9 @@ type Effect interface{ isEffect() }
 type StartRun struct {
 	Change openspec.Name
 	Phase  phases.ID
-	// WorksOnCode is set for a run that edits or tests the code. Such runs take turns.
-	WorksOnCode bool
+	// TakesTurns is set for a run that needs the project's code lock.
+	TakesTurns bool
+	Purpose    phases.Purpose
 	// RunsCommands is set for the build and test commands, as opposed to an agent.
 	RunsCommands bool
 	// ForArchive is the request of an archive command that waits for this run. It is taken up again when the run ends.
@@ -72,13 +79,19 @@ type CommitOnBranch struct {
 	// Dir is where the step left the change, and Paths are all that it touched.
 	Dir   string
 	Paths []string
+	// Onto and Merged are the trees of a landing that goes into the same commit, if there is one.
+	Onto, Merged snapshot.Tree
 }
 
-func (StartRun) isEffect()       {}
-func (StopRun) isEffect()        {}
-func (EndLeftovers) isEffect()   {}
-func (RunHook) isEffect()        {}
-func (CommitOnBranch) isEffect() {}
+// SweepWorkspaces removes the workspaces that no change has any longer.
+type SweepWorkspaces struct{}
+
+func (StartRun) isEffect()        {}
+func (StopRun) isEffect()         {}
+func (EndLeftovers) isEffect()    {}
+func (SweepWorkspaces) isEffect() {}
+func (RunHook) isEffect()         {}
+func (CommitOnBranch) isEffect()  {}
 
 // HookEvent is a gate that has opened, a phase that has failed, or an archive.
 type HookEvent struct {

@@ -25,11 +25,47 @@ type Status struct {
 	Questions []merge.Question `json:"questions"`
 	Boxes     []approvals.Box  `json:"boxes"`
 	// Approvals is the path of approvals.md.
-	Approvals string      `json:"approvals"`
-	Runs      []RunStatus `json:"runs"`
+	Approvals string           `json:"approvals"`
+	Runs      []RunStatus      `json:"runs"`
+	Code      CodeStatus       `json:"code"`
+	Findings  []phases.Finding `json:"findings"`
 	// CommandsDue is set while the build and test commands wait to be run, and CommandsRunning while they run.
 	CommandsDue     bool `json:"-"`
 	CommandsRunning bool `json:"-"`
+}
+
+// CodeStatus is a change's code.
+type CodeStatus struct {
+	// Workspace is "" for code that is in place.
+	Workspace string     `json:"workspace"`
+	Files     []CodeFile `json:"files"`
+	// IsMissing is set where the files are in another clone.
+	IsMissing bool `json:"missing,omitempty"`
+}
+
+// Paths lists the files by name.
+func (c CodeStatus) Paths() (paths []string) {
+	for _, file := range c.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// CodeFile is one of its files.
+type CodeFile struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Line is the same for people.
+	Line string `json:"-"`
+}
+
+func codeStatus(code phases.Code) CodeStatus {
+	status := CodeStatus{Workspace: code.Workspace, Files: []CodeFile{}, IsMissing: code.IsMissing}
+	for _, file := range code.Files {
+		status.Files = append(status.Files, CodeFile{file.Path, file.Added, file.Removed, file.String()})
+	}
+	return status
 }
 
 // Progress counts tasks.
@@ -61,6 +97,8 @@ func (r *Reader) StatusOf(v *View) *Status {
 		Boxes:           NotNil(decision.Approvals.Boxes),
 		Approvals:       filepath.Join(r.Files, v.Change.Name.Path(openspec.ApprovalsFile)),
 		Runs:            []RunStatus{},
+		Code:            codeStatus(v.Code),
+		Findings:        NotNil(decision.Findings),
 		CommandsDue:     v.areCommandsDue(),
 		CommandsRunning: v.areCommandsRunning(),
 	}
@@ -68,7 +106,7 @@ func (r *Reader) StatusOf(v *View) *Status {
 		run := decision.Local.Runs[node.ID]
 		shown := RunStatus{Phase: node.ID, Report: run.Report}
 		if run.Active != nil {
-			shown.Running, shown.By, shown.Started = true, run.Active.Worker.String(), run.Active.Started
+			shown.Running, shown.By, shown.Started = true, run.Active.Name(), run.Active.Started
 		}
 		if shown.Running || run.Report != (phases.Report{}) {
 			status.Runs = append(status.Runs, shown)

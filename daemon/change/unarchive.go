@@ -28,6 +28,9 @@ func (e *Engine) Unarchive(ctx context.Context, change string) (Result, error) {
 	}
 	result, err := e.reopen(ctx, moved.Change)
 	result.Events = moved.Events
+	if result.Status != nil && !result.Status.Code.IsMissing {
+		result.Left = result.Status.Code.Paths()
+	}
 	result.Effects = append(moved.Effects, result.Effects...)
 	return result, err
 }
@@ -50,10 +53,7 @@ func (r *Reader) moveOutOfArchive(ctx context.Context, change string) (Result, e
 		return Result{}, err
 	}
 	defer w.end()
-	if err := w.expectReadyFor(tx); err != nil {
-		return Result{}, err
-	}
-	if err := w.journal(isUnignored).Run(tx); err != nil {
+	if err := w.runTransaction(tx, isUnignored, nil); err != nil {
 		return Result{}, err
 	}
 	result := Result{Change: tx.Change, Events: []string{"unarchive " + string(folder)}, Effects: w.moveEffects(tx)}

@@ -79,7 +79,7 @@ func (w *writer) expectNoOtherStep(v *View) error {
 		return disk.ErrChanged
 	}
 	files := w.specsOf(v)
-	for _, file := range []string{openspec.ApprovalsFile, openspec.BaseFile} {
+	for _, file := range openspec.GeneratedFiles {
 		files[name.Path(file)] = v.Change.Files[file].Data
 	}
 	// A file that cannot be read is a problem of the decision, and is not written.

@@ -45,10 +45,29 @@ func describe(s *change.Status) string {
 	if text += "\nNext: " + s.Next; s.Waiting() {
 		text += "\nThe person's boxes are in " + s.Approvals
 	}
+	text += describeCode(s.Code)
 	if slices.ContainsFunc(s.Problems, func(p diag.Problem) bool { return p.Code == diag.Untrusted }) {
 		text += "\nOnly the person may run specwatch trust. Ask them to."
 	}
 	return strings.TrimSpace(text + "\n" + findings(s.Problems))
+}
+
+func describeCode(code change.CodeStatus) string {
+	if len(code.Files) == 0 {
+		return ""
+	}
+	heading := "Code, in the project's folder:"
+	switch {
+	case code.IsMissing:
+		heading = "Code, which this clone does not have yet:"
+	case code.Workspace != "":
+		heading = "Code, which has not landed; edit it only in " + code.Workspace + ":"
+	}
+	var lines []string
+	for _, file := range code.Files {
+		lines = append(lines, file.Line)
+	}
+	return "\n" + heading + "\n" + few(lines, 30)
 }
 
 func told(o change.Result) string {

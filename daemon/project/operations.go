@@ -43,6 +43,18 @@ func (p *Project) Archive(ctx context.Context, name string, request phases.Reque
 	return p.perform(ctx, func() (change.Result, error) { return p.Runner.Archive(ctx, name, request, p.progress) })
 }
 
+func (p *Project) Land(ctx context.Context, name string) (change.Result, error) {
+	return p.perform(ctx, func() (change.Result, error) { return p.Runner.Land(ctx, name, p.progress) })
+}
+
+func (p *Project) Drop(ctx context.Context, name string) (change.Result, error) {
+	return p.step(ctx, func() (change.Result, error) { return p.Engine.Drop(ctx, name) })
+}
+
+func (p *Project) Workspace(ctx context.Context, name string) (string, error) {
+	return p.Engine.Workspace(ctx, name)
+}
+
 func (p *Project) Advance(ctx context.Context, name string) (change.Result, error) {
 	return p.perform(ctx, func() (change.Result, error) { return p.Runner.Advance(ctx, name, p.progress) })
 }

@@ -11,11 +11,12 @@ import (
 )
 
 // Check is the gate for CI. It fails on invalid deltas, voided approvals and
-// changes that conflict, and uses neither the history nor local state.
+// changes that conflict, and needs neither the history nor local state.
 func (q *Queries) Check(ctx context.Context) (*Validation, error) {
 	return ask(ctx, q.engine.Peek, func(r *change.Reader) (*Validation, error) {
 		names, err := r.Tree.Changes()
 		views := r.DecideAll(ctx, names, r.Load)
+		openspec.Each(views, func(v *change.View) *change.View { return r.CheckCode(ctx, v) })
 		overlaps := addOverlaps(views)
 		byName := map[string]*change.View{}
 		for _, v := range views {
@@ -50,6 +51,9 @@ func gateProblems(v *change.View) diag.Problems {
 		if p.Code == diag.ApprovalVoided || p.Code == merge.Conflict.Code() {
 			problems[i].Level = diag.ErrorLevel
 		}
+	}
+	if v.Code.IsMissing {
+		problems = append(problems, diag.Warning(diag.Finding, 0, "this clone does not have the change's code yet", ""))
 	}
 	return problems
 }

@@ -48,7 +48,8 @@ type Preview struct {
 	// Obstacles are all that keeps the change from the archive.
 	Obstacles diag.Problems `json:"obstacles"`
 	// Edits are the artifacts that differ from when they were last approved.
-	Edits []FileDiff `json:"editsSinceApproval"`
+	Edits []FileDiff        `json:"editsSinceApproval"`
+	Code  change.CodeStatus `json:"code"`
 	// Ticks are the boxes that the request would tick.
 	Ticks []phases.Ask `json:"-"`
 }
@@ -60,7 +61,11 @@ func (q *Queries) Preview(ctx context.Context, text string, request phases.Reque
 		if err != nil {
 			return Preview{}, err
 		}
-		return previewOf(r, r.DecideAsIf(ctx, r.Observe(ctx, name), request)), nil
+		v := r.DecideAsIf(ctx, r.Observe(ctx, name), request)
+		if v.HasKnownCode() {
+			r.LookAtCode(ctx, v)
+		}
+		return previewOf(r, v), nil
 	})
 }
 
@@ -70,6 +75,7 @@ func previewOf(r *change.Reader, v *change.View) Preview {
 		Change:    v.Change.Name,
 		Effects:   change.NotNil(merged.Effects),
 		Specs:     []FileDiff{},
+		Code:      r.StatusOf(v).Code,
 		Questions: change.NotNil(merged.Questions),
 		Problems:  change.NotNil(v.Decision.Invalid),
 		Mergeable: merged.Ready() && !v.Change.Problems.Block(),

@@ -41,6 +41,9 @@ func (q *Queries) Policy(ctx context.Context) (state.Policy, error) {
 		if r.Config.Problems.Block() {
 			return state.Policy{}, r.Config.Problems
 		}
-		return r.Policy(), nil
+		if r.Config.InPlace || r.Keeper().Clone() == nil {
+			return r.Policy(), nil
+		}
+		return r.Policy().WithProposal(), nil
 	})
 }

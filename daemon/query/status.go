@@ -46,11 +46,17 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 		}
 		names, err := r.Tree.Changes()
 		views := r.DecideAll(ctx, names, observe)
+		openspec.Each(views, func(v *change.View) *change.View {
+			if !v.HasKnownCode() {
+				return v // comparing with the merge base is left to the status of one change
+			}
+			return r.LookAtCode(ctx, v)
+		})
 		addOverlaps(views)
 		for _, v := range views {
 			overview.Changes = append(overview.Changes, r.StatusOf(v))
 		}
-		problems := slices.Concat(r.ConfigProblems(), storeProblems, daemonWaitsForGit(ctx, r), undoneMerges(), inboxProblems(ctx, r))
+		problems := slices.Concat(r.ConfigProblems(), storeProblems, daemonWaitsForGit(ctx, r), undoneMerges(), inboxProblems(ctx, r), r.ParkedChanges())
 		overview.Problems = change.NotNil(problems)
 		return overview, err
 	})
@@ -97,7 +103,7 @@ func (q *Queries) Status(ctx context.Context, text string) (*change.Status, erro
 
 // viewInFull is a change with all that a person should know of it.
 func viewInFull(ctx context.Context, r *change.Reader, name openspec.Name) *change.View {
-	v := r.Decide(ctx, r.Observe(ctx, name))
+	v := r.LookAtCode(ctx, r.Decide(ctx, r.Observe(ctx, name)))
 	addOverlaps(append(r.Neighbours(ctx, v), v))
 	v.Decision.Problems = append(v.Decision.Problems, daemonWaitsForGit(ctx, r)...)
 	return v

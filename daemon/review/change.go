@@ -89,7 +89,7 @@ func (c *changePage) sortBoxes() {
 		switch id, choice, _ := strings.Cut(box.Subject, "="); {
 		case box.Verb == approvals.Answer:
 			answers[merge.QuestionID(id)] = append(answers[merge.QuestionID(id)], answer{box, choice})
-		case box.Ticked:
+		case box.Ticked && (box.Verb != approvals.Waive || box.Note() != ""):
 			c.Given = append(c.Given, box)
 		default:
 			c.Open = append(c.Open, box)

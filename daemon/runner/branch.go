@@ -2,11 +2,13 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
 	"specwatch/daemon/change"
 	"specwatch/daemon/state"
+	"specwatch/daemon/workspace"
 	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
@@ -33,14 +35,24 @@ func (w *Work) startCommits(ctx context.Context, name openspec.Name, commits []c
 		for _, commit := range commits {
 			// A failure only warns, since the history has the step already.
 			if err := w.commit(ctx, commit); err != nil {
-				message := "this step was not committed on your branch: " + err.Error()
-				fix := "Commit " + strings.Join(commit.Paths, " and ") + " yourself."
-				w.listener.Warned(name, diag.Warning(diag.BranchCommit, 0, message, fix))
+				w.listener.Warned(name, commitWarning(commit, err))
 			}
 		}
 		return nil
 	})
 	return done
+}
+
+func commitWarning(commit change.CommitOnBranch, err error) diag.Problem {
+	if errors.Is(err, clone.ErrIndexBehind) {
+		return diag.Warning(diag.BranchCommit, 0, err.Error(), "Stage them again.")
+	}
+	paths := commit.Paths
+	if commit.Merged != "" {
+		paths = append([]string{"the code"}, paths...)
+	}
+	message := "this step was not committed on your branch: " + err.Error()
+	return diag.Warning(diag.BranchCommit, 0, message, "Commit "+strings.Join(paths, " and ")+" yourself.")
 }
 
 func (r *Runner) commit(ctx context.Context, commit change.CommitOnBranch) error {
@@ -52,6 +64,9 @@ func (r *Runner) commit(ctx context.Context, commit change.CommitOnBranch) error
 		}
 		defer held.Release()
 	}
+	if commit.Merged != "" {
+		return r.commitLanding(ctx, commit)
+	}
 	// Where the change has been archived since, the archive's commit has this step too.
 	hasMovedOn := func() bool { return !state.Exists(filepath.Join(r.engine.Root, commit.Dir)) }
 	if hasMovedOn() {
@@ -62,4 +77,18 @@ func (r *Runner) commit(ctx context.Context, commit change.CommitOnBranch) error
 		return nil
 	}
 	return err
+}
+
+// commitLanding commits the change's own patch with the step, and none of the user's other edits.
+func (r *Runner) commitLanding(ctx context.Context, commit change.CommitOnBranch) error {
+	looker, err := workspace.KeeperAt(r.engine.Paths()).Looker(ctx)
+	if err != nil {
+		return err
+	}
+	defer looker.Close()
+	patch, err := looker.PatchOnHead(ctx, commit.Onto, commit.Merged)
+	if err != nil {
+		return err
+	}
+	return commit.Clone.CommitPatch(ctx, commit.Message, patch, commit.Paths, disk.IsTemporary)
 }

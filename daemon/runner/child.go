@@ -3,18 +3,27 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"path/filepath"
+	"time"
 
 	"specwatch/daemon/agent"
 	"specwatch/daemon/change"
 	"specwatch/daemon/state"
+	"specwatch/daemon/workspace"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
 )
+
+// child is a run that is being carried out.
+type child struct {
+	*change.Run
+	engine *change.Engine
+	keeper *workspace.Keeper
+	// process is how its programs are started in the user's folder.
+	process agent.Process
+}
 
 // runChild runs the agent, or the build and test commands, and says how that went.
 func (r *Runner) runChild(ctx context.Context, run *change.Run) (phases.Ending, diag.Problems) {
@@ -23,12 +32,34 @@ func (r *Runner) runChild(ctx context.Context, run *change.Run) (phases.Ending, 
 		return phases.Ending{Trouble: "could not start, for want of a log: " + err.Error()}, nil
 	}
 	defer log.Close()
-	process := agent.Process{ID: run.ID, Dir: r.engine.Root, Log: log, Limit: run.TimeLimit}
-	process.Env = append(environment(run.Change, run.Phase, run.ChangeDir), state.ModelVariable+"="+run.Agent.Model)
-	if run.RunsCommands {
-		return phases.Ending{Checks: r.runCommands(ctx, run, process)}, nil
+	c := child{Run: run, engine: r.engine, keeper: workspace.KeeperAt(run.Paths)}
+	c.process = agent.Process{ID: run.ID, Dir: r.engine.Root, Log: log, Limit: run.TimeLimit, Env: c.variables(run.ChangeDir)}
+
+	var ending phases.Ending
+	var warnings diag.Problems
+	switch {
+	case run.Purpose == phases.ForBaseline:
+		ending.Baseline, err = c.runBaseline(ctx)
+	case run.Purpose == phases.ForLanding:
+		ending.Landing, err = c.runLanding(ctx)
+	case run.RunsCommands:
+		ending.Checks, err = c.runChecks(ctx)
+	case run.InWorkspace:
+		ending, warnings, err = c.runAgentInWorkspace(ctx)
+	default:
+		ending, warnings, err = c.runAgentInPlace(ctx)
 	}
-	return r.runAgent(ctx, run, process)
+	if err != nil {
+		ending.Trouble = "could not go on: " + diag.Shorten(approvals.OneLine(err.Error()), 400)
+	}
+	if ctx.Err() != nil {
+		ending.Checks, ending.Baseline, ending.Landing = nil, nil, nil // commands that were cut short have no result
+	}
+	return ending, warnings
+}
+
+func (c child) variables(changeDir string) []string {
+	return append(environment(c.Change, c.Phase, changeDir), state.ModelVariable+"="+c.Agent.Model)
 }
 
 func environment(name openspec.Name, phase phases.ID, changeDir string) []string {
@@ -39,17 +70,50 @@ func environment(name openspec.Name, phase phases.ID, changeDir string) []string
 	}
 }
 
-func (r *Runner) runAgent(ctx context.Context, run *change.Run, process agent.Process) (phases.Ending, diag.Problems) {
-	program := agent.ProcessFor(run.Agent, run.Paths.FilesElsewhere())
-	process.Args, process.Script, process.Stdin = program.Args, program.Script, run.Prompt
+// processIn is how the run's programs are started in a workspace.
+func (c child) processIn(w *workspace.Workspace) agent.Process {
+	process := c.process
+	process.Dir, process.Inherited = w.Root(), w.Environment()
+	process.Env = c.variables(filepath.Join(w.Root(), c.Change.Dir()))
+	return process
+}
+
+// runAgentInPlace runs an agent in the user's folder, and compares the rest of openspec/ around it.
+func (c child) runAgentInPlace(ctx context.Context) (phases.Ending, diag.Problems, error) {
+	if c.Job.Node.Kind == phases.Applying {
+		if _, err := c.keeper.MarkStart(ctx, c.Change, true); err != nil {
+			return phases.Ending{}, nil, err
+		}
+	}
+	before, err := c.engine.SurroundingsOf(ctx, c.Change)
+	if err != nil {
+		return phases.Ending{}, nil, err
+	}
+	presence := state.Presence{Run: c.ID, Change: c.Change, Phase: c.Phase, From: time.Now()}
+	if err := c.Paths.SavePresence(ctx, presence); err != nil {
+		return phases.Ending{}, nil, err
+	}
+	ending, warnings := c.runAgent(ctx, c.process, agent.ProcessFor(c.Agent, c.Paths.FilesElsewhere()))
+
+	ctx, cancel := Linger(ctx, StepGrace)
+	defer cancel()
+	presence.To = time.Now()
+	savingErr := c.Paths.SavePresence(ctx, presence)
+	ending.OutsideEdits, err = c.engine.OutsideEdits(ctx, c.Change, before)
+	return ending, warnings, cmp.Or(savingErr, err)
+}
+
+func (c child) runAgent(ctx context.Context, process, program agent.Process) (phases.Ending, diag.Problems) {
+	process.Args, process.Script, process.Stdin = program.Args, program.Script, c.Prompt
+	process.Env = append(process.Env, program.Env...)
 	exit := process.Run(ctx)
-	reply := agent.ReadReply(run.Agent, exit)
+	reply := agent.ReadReply(c.Agent, exit)
 	said := agent.ParseResult(reply.Text)
 	ending := phases.Ending{
 		Trouble: troubleOf(exit, reply, said),
 		Report:  phases.Report{Summary: string(said.Summary), Risks: string(said.Risks), Tokens: reply.Tokens, Cost: reply.Cost},
 	}
-	return ending, r.engine.RefreshSkillsIfMissed(ctx, run.Phase, said)
+	return ending, c.engine.RefreshSkillsIfMissed(ctx, c.Phase, said)
 }
 
 // troubleOf says what went wrong with an agent's process, as the rest of a sentence that begins with its name.
@@ -66,33 +130,4 @@ func troubleOf(exit agent.Exit, reply agent.Reply, said agent.Result) string {
 		return "says that it is blocked: " + string(said.Summary)
 	}
 	return exit.Failure
-}
-
-// runCommands runs the build command and then the tests. It gives nil if it is cut short.
-func (r *Runner) runCommands(ctx context.Context, run *change.Run, process agent.Process) *phases.Checks {
-	checks := &phases.Checks{Subject: run.Job.ChecksSubject}
-	for _, command := range run.Commands {
-		process.Script = string(command)
-		_, _ = fmt.Fprintf(process.Log, "$ %s\n", command) // a full disk must not end the run
-		exit := process.Run(ctx)
-		checks.Output += describeExit(command, exit)
-		if exit.Failure != "" {
-			checks.Failure = diag.Quote(string(command)) + " " + exit.Failure
-			break
-		}
-	}
-	checks.Code = r.engine.CodeDigest(ctx)
-	if ctx.Err() != nil {
-		return nil
-	}
-	return checks
-}
-
-// describeExit is what the verify agent is told of a command.
-func describeExit(command openspec.Command, exit agent.Exit) string {
-	const shown = 3000
-	output := agent.Printable(slices.Concat(agent.Last(exit.Stdout, shown), agent.Last(exit.Stderr, shown)))
-	indented := strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n    ")
-	const format = "specwatch ran %s, which %s. The end of its output:\n\n    %s\n\n"
-	return fmt.Sprintf(format, diag.Quote(string(command)), cmp.Or(exit.Failure, "passed"), indented)
 }

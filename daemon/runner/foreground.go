@@ -12,6 +12,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 // These are for a caller that waits for the effects of its own step, where the daemon goes on at once.
@@ -44,6 +45,10 @@ func (c *collector) Waiting(change.StartRun) {
 }
 
 func (c *collector) Began(run *change.Run) {
+	if run.Purpose == phases.ForLanding {
+		c.progress("merging the code with your folder, and testing the result; the output is in " + run.Log)
+		return
+	}
 	c.progress("running the build and test commands; their output is in " + run.Log)
 }
 
@@ -108,6 +113,30 @@ func (r *Runner) archiveStep(ctx context.Context, name openspec.Name, request ph
 		result.Obstacles, result.RequeueAfter = step.Obstacles, step.RequeueAfter
 	}
 	return result, cmp.Or(stepErr, err)
+}
+
+// Land ticks a change's land box, and waits until its code is in the user's folder, whoever carries that out.
+func (r *Runner) Land(ctx context.Context, text string, progress Progress) (change.Result, error) {
+	const pollInterval = 50 * time.Millisecond
+	request := phases.Request{Ticks: []phases.Ask{{Label: approvals.Label{Verb: approvals.Land}}}}
+	step, err := r.engine.Act(ctx, text, request)
+	for err == nil {
+		step, err = r.Finish(ctx, step, CommandRuns, progress)
+		status := step.Status
+		switch {
+		case err != nil || status == nil || status.Code.Workspace == "":
+			return step, err
+		case !status.CommandsDue && !status.CommandsRunning || !sleep(ctx, pollInterval):
+			return step, cannotLand(status)
+		}
+		step, err = r.engine.Reconcile(ctx, step.Change, change.Input{})
+	}
+	return step, err
+}
+
+func cannotLand(status *change.Status) diag.Problems {
+	refusal := diag.Error(diag.CannotLand, 0, "the code has not landed", "Next: "+status.Next)
+	return append(status.Problems.Errors(), refusal)
 }
 
 // Advance does for one change what the daemon would, where none is running: it takes in saves and ticks, runs

@@ -115,7 +115,7 @@ func TestAScopeStartsOnlyItsOwnRuns(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, withTests("echo commands >>out/ran"))
-			r.useAgent(`echo agent >>out/ran; echo "Verdict: PASS" >"$SPECWATCH_CHANGE_DIR/verify-report.md"`)
+			r.useAgent(`echo agent >>"$SPECWATCH_CHECKOUT/out/ran"; echo "Verdict: PASS" >"$SPECWATCH_CHANGE_DIR/verify-report.md"`)
 			r.finish(r.finishedStep("hold"), c.scope)
 			equal(t, r.read("out/ran"), c.want)
 		})

@@ -59,7 +59,7 @@ const (
 )
 
 func (s Scope) includes(run change.StartRun) bool {
-	return s == AllRuns || s == CommandRuns && run.RunsCommands
+	return s == AllRuns || s == CommandRuns && run.RunsCommands && run.Purpose != phases.ForBaseline
 }
 
 // Listener hears what comes of the effects. Its methods are called from many goroutines.
@@ -102,6 +102,8 @@ func (w *Work) Start(ctx context.Context, result change.Result) {
 			w.startRun(ctx, effect)
 		case change.CommitOnBranch:
 			commits = append(commits, effect)
+		case change.SweepWorkspaces:
+			w.spawn(result.Change, func() error { return w.sweepWorkspaces(ctx, result.Change) })
 		case change.RunHook:
 			hooks = append(hooks, effect)
 		}
@@ -114,6 +116,20 @@ func (w *Work) Start(ctx context.Context, result change.Result) {
 			return nil
 		})
 	}
+}
+
+// sweepWorkspaces only warns of a failure, since the next archive or the next daemon tries again.
+func (w *Work) sweepWorkspaces(ctx context.Context, name openspec.Name) error {
+	ctx, cancel := Linger(ctx, StepGrace)
+	defer cancel()
+	warnings, err := w.engine.SweepWorkspaces(ctx)
+	if err != nil {
+		warnings = append(warnings, diag.Warning(diag.WorkspaceKept, 0, "a workspace could not be removed: "+err.Error(), ""))
+	}
+	for _, warning := range warnings {
+		w.listener.Warned(name, warning)
+	}
+	return nil
 }
 
 // Wait returns once all the effects are over.

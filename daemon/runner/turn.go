@@ -9,14 +9,14 @@ import (
 	"specwatch/daemon/state"
 )
 
-// awaitTurn waits until a run may begin. Runs that work on the code take turns in a project,
+// awaitTurn waits until a run may begin. Runs that edit the user's folder or run the commands take turns in a project,
 // and all runs share the user's slots. The locks are always taken in that order.
 func (w *Work) awaitTurn(ctx context.Context, wanted change.StartRun) (endTurn func(), err error) {
 	telling := time.AfterFunc(time.Second, func() { w.listener.Waiting(wanted) })
 	defer telling.Stop()
 
 	releaseCode := func() {}
-	if wanted.WorksOnCode {
+	if wanted.TakesTurns {
 		code, err := w.codeLine.take(ctx, func() []state.Lock { return []state.Lock{w.engine.Paths().CodeLock()} })
 		if err != nil {
 			return nil, err

@@ -21,7 +21,7 @@ type versioned[T any] struct {
 // Load reads a file of state. A missing or garbled one gives the zero
 // value, which is always the cautious one: not live, not trusted.
 func Load[T any](d disk.Disk, name string) (T, error) {
-	value, err := loadStrictly[T](d, name)
+	value, err := LoadStrictly[T](d, name)
 	return value, unlessGarbled(err)
 }
 
@@ -32,8 +32,8 @@ func unlessGarbled(err error) error {
 	return err
 }
 
-// loadStrictly is for state that cannot be worked out again, so a garbled file is an error.
-func loadStrictly[T any](d disk.Disk, name string) (T, error) {
+// LoadStrictly is for state that cannot be worked out again, so a garbled file is an error.
+func LoadStrictly[T any](d disk.Disk, name string) (T, error) {
 	file, readErr := d.Read(name, disk.MaxAttachment)
 	value, err := decode[T](name, file.Data)
 	return value, cmp.Or(readErr, err)

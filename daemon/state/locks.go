@@ -32,7 +32,7 @@ func (l Lock) Take(ctx context.Context) (*Held, error) { return TakeAny(ctx, l) 
 func TakeAny(ctx context.Context, locks ...Lock) (*Held, error) {
 	for {
 		for _, lock := range locks {
-			held, err := lock.tryTake()
+			held, err := lock.TryTake()
 			if held != nil || err != nil {
 				return held, err
 			}
@@ -45,8 +45,8 @@ func TakeAny(ctx context.Context, locks ...Lock) (*Held, error) {
 	}
 }
 
-// tryTake gives nil if someone else has the lock.
-func (l Lock) tryTake() (*Held, error) {
+// TryTake gives nil if someone else has the lock.
+func (l Lock) TryTake() (*Held, error) {
 	if err := os.MkdirAll(filepath.Dir(string(l)), 0o700); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (p Paths) lock(name string) Lock { return Lock(filepath.Join(p.StateDir(), 
 // projectLock is held for the moment in which a step is written.
 func (p Paths) projectLock() Lock { return p.lock("lock") }
 
-// CodeLock is held by the one run that may edit or test the project's code.
+// CodeLock is held by the one run that may edit the user's folder, land code in it, or run the project's commands.
 func (p Paths) CodeLock() Lock { return p.lock("code.lock") }
 
 // BranchLock is held while specwatch commits on the user's branch.

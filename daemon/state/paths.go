@@ -73,7 +73,21 @@ func (p Paths) StateDir() string { return filepath.Join(p.dir, "state") }
 // StateDisk is that folder, which need not exist yet.
 func (p Paths) StateDisk() disk.Disk { return disk.At(p.StateDir()) }
 
-// MakeStateDir makes that folder, for the user's eyes only.
+// CodeDir has the repository of the changes' code, and a record for each change. It is apart from the history, which people may push.
+func (p Paths) CodeDir() string { return filepath.Join(p.dir, "code") }
+
+// MoveCodeTo takes that folder along to another store.
+func (p Paths) MoveCodeTo(to Paths) error {
+	if p.dir == to.dir || !Exists(p.CodeDir()) {
+		return nil
+	}
+	if err := copyDurably(p.CodeDir(), to.CodeDir()); err != nil {
+		return err
+	}
+	return os.RemoveAll(p.CodeDir())
+}
+
+// MakeStateDir makes the folder of the local state, for the user's eyes only.
 func (p Paths) MakeStateDir() error { return os.MkdirAll(p.StateDir(), 0o700) }
 
 // FilesElsewhere is the folder with the files where that is not the project's own, and else "".

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"specwatch/gitstore/clone"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
@@ -32,7 +33,8 @@ func (u User) ProjectAt(dir string) (Project, error) {
 	return Project{Root: root, User: u}, nil
 }
 
-// FindProject is the nearest project at or above dir.
+// FindProject is the nearest project at or above dir. In a workspace, an agent gets the copy that is
+// there, and a person the project that it was made from.
 func (u User) FindProject(dir string) (Project, error) {
 	start, err := u.ProjectAt(dir)
 	if err != nil {
@@ -40,6 +42,9 @@ func (u User) FindProject(dir string) (Project, error) {
 	}
 	for p := start; ; p.Root = filepath.Dir(p.Root) {
 		if p.Exists() {
+			if checkout := p.CheckoutOfWorkspace(); checkout != "" && !u.InAgent {
+				return u.ProjectAt(checkout)
+			}
 			return p, nil
 		}
 		if p.Root == filepath.Dir(p.Root) {
@@ -56,6 +61,23 @@ func (u User) RegisteredProject(root string) (Project, error) {
 		return Project{}, diag.Error(diag.NoProject, 0, "there is no openspec/ tree in "+root, fix)
 	}
 	return u.ProjectAt(root)
+}
+
+// WorkspacesDir has the project's workspaces. It is outside the user's folder, where tools that look in the
+// folders above would find the user's dependencies, and outside .git, where agents refuse to write.
+func (p Project) WorkspacesDir() string { return filepath.Join(p.User.State, "workspaces", p.Key()) }
+
+// CheckoutFile lies beside a workspace's files, and has the root of the project that they came from.
+const CheckoutFile = "specwatch-checkout"
+
+// CheckoutOfWorkspace is that root if the project is the copy in a workspace, and else "".
+func (p Project) CheckoutOfWorkspace() string {
+	repository := clone.Find(p.Root)
+	if repository == nil {
+		return ""
+	}
+	root, _ := os.ReadFile(filepath.Join(filepath.Dir(repository.Top()), CheckoutFile)) // only a workspace has one
+	return string(root)
 }
 
 // Key names the project in the user's state folder.

@@ -11,7 +11,7 @@ const ProjectsFile = "projects.json"
 
 // RegisteredRoots gives the roots of those projects.
 func (u User) RegisteredRoots() ([]string, error) {
-	return loadStrictly[[]string](u.StateDisk(), ProjectsFile)
+	return LoadStrictly[[]string](u.StateDisk(), ProjectsFile)
 }
 
 // Register adds a project to the list, and reports whether it is new there.

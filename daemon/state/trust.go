@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
@@ -14,6 +15,7 @@ import (
 type Setting string
 
 const (
+	setUpSetting Setting = "setup_command"
 	buildSetting Setting = "build_command"
 	testSetting  Setting = "test_command"
 	gatesSetting Setting = "gates"
@@ -32,7 +34,10 @@ type Policy struct {
 	// Asked is all that the config needs trust for, and Pending the part that has none yet.
 	Asked, Pending []Grant
 
-	config openspec.Config
+	config  openspec.Config
+	trusted func() []Grant
+	// proposal is the set-up command that the project's lockfiles call for. Finding it reads some folders.
+	proposal func() openspec.Command
 }
 
 func (p Project) trustFile() string { return "trust/" + p.Key() + ".json" }
@@ -40,16 +45,46 @@ func (p Project) trustFile() string { return "trust/" + p.Key() + ".json" }
 // PolicyFor compares a config with what the user has trusted for this project.
 func (p Project) PolicyFor(config openspec.Config) Policy {
 	policy := Policy{Asked: grantsOf(config), config: config}
-	if len(policy.Asked) == 0 {
-		return policy
-	}
-	trusted, _ := Load[[]Grant](p.User.StateDisk(), p.trustFile()) // what cannot be read grants nothing
-	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), func(g Grant) bool { return slices.Contains(trusted, g) })
+	policy.proposal = sync.OnceValue(func() openspec.Command { return proposeSetUp(p.Root) })
+	policy.trusted = sync.OnceValue(func() []Grant {
+		trusted, _ := Load[[]Grant](p.User.StateDisk(), p.trustFile()) // what cannot be read grants nothing
+		return trusted
+	})
+	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), policy.isTrusted)
 	return policy
 }
 
-func grantsOf(config openspec.Config) []Grant {
-	grants := []Grant{{buildSetting, string(config.Build)}, {testSetting, string(config.Test)}}
+func (p Policy) isTrusted(g Grant) bool { return slices.Contains(p.trusted(), g) }
+
+// SetUp is the command that readies a workspace: the config's, or else a proposed one. With none, it is "".
+func (p Policy) SetUp() (command openspec.Command, awaitsTrust bool) {
+	if p.config.SetUp != nil {
+		command = *p.config.SetUp
+	} else {
+		command = p.proposal()
+	}
+	return command, command != "" && !p.isTrusted(Grant{setUpSetting, string(command)})
+}
+
+// WithProposal also asks for trust in the set-up command that is proposed, if there is one.
+func (p Policy) WithProposal() Policy {
+	command, awaitsTrust := p.SetUp()
+	if p.config.SetUp != nil || command == "" {
+		return p
+	}
+	proposed := []Grant{{setUpSetting, string(command)}}
+	p.Asked = slices.Concat(proposed, p.Asked)
+	if awaitsTrust {
+		p.Pending = slices.Concat(proposed, p.Pending)
+	}
+	return p
+}
+
+func grantsOf(config openspec.Config) (grants []Grant) {
+	if config.SetUp != nil {
+		grants = append(grants, Grant{setUpSetting, string(*config.SetUp)})
+	}
+	grants = append(grants, Grant{buildSetting, string(config.Build)}, Grant{testSetting, string(config.Test)})
 	for _, hook := range openspec.Hooks {
 		grants = append(grants, Grant{hookSetting(hook), string(config.Hooks[hook])})
 	}

@@ -21,6 +21,7 @@ const (
 	ChangeDirVariable = "SPECWATCH_CHANGE_DIR"
 	PhaseVariable     = "SPECWATCH_PHASE"
 	ModelVariable     = "SPECWATCH_MODEL"
+	CheckoutVariable  = "SPECWATCH_CHECKOUT"
 	HookVariable      = "SPECWATCH_HOOK"
 )
 

@@ -25,7 +25,8 @@ func (f *Folder) wantedMode() state.StoreMode {
 // NeedsMigration reports whether the files are not where the settings want them.
 func (f *Folder) NeedsMigration() bool {
 	isTemporaryGone := f.Store.Current == state.NoStore && !state.Exists(f.Files)
-	return f.wantedMode() != f.Store.Current || isTemporaryGone
+	// A workspace has a copy of the config, and its files stay where they are.
+	return (f.wantedMode() != f.Store.Current || isTemporaryGone) && f.CheckoutOfWorkspace() == ""
 }
 
 // Migrate copies the files to the store that is wanted, and leaves the old ones as they are. stateOf gives a change's
@@ -87,6 +88,7 @@ func (f *Folder) copyTo(ctx context.Context, to state.Paths, stateOf func(opensp
 	stale, parkErr := parkStaleChanges(source, target, to)
 	return append(problems, stale...), errors.Join(
 		f.copyChangeStates(to, stateOf),
+		f.MoveCodeTo(to),
 		parkErr,
 		state.Save(f.User.StateDisk(), f.lineageFile(f.Files), source.lineage),
 		state.Save(f.User.StateDisk(), f.lineageFile(to.Files), target.lineage),

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"specwatch/gitstore/gitcmd"
 )
 
 // staleIndexLock is the age at which index.lock is taken for a dead git's.
@@ -67,8 +69,8 @@ func (c *Clone) isSquashing(ctx context.Context, dirFromTop string) bool {
 	if !exists(filepath.Join(c.gitDir, "SQUASH_MSG")) {
 		return false
 	}
-	out, err := git(ctx, c.top, "diff-index", "--cached", "--name-status", "-z", "HEAD", "--").output()
-	for staged := range slices.Chunk(records(out), 2) {
+	out, err := gitcmd.New(ctx, c.top, "diff-index", "--cached", "--name-status", "-z", "HEAD", "--").Output()
+	for staged := range slices.Chunk(gitcmd.Records(out), 2) {
 		if staged[0] == "U" || within(staged[len(staged)-1], dirFromTop) {
 			return true
 		}

@@ -65,6 +65,15 @@ func realPath(path string) string {
 	return filepath.Clean(path)
 }
 
+// Top is the top of the work tree.
+func (c *Clone) Top() string { return c.top }
+
+// Project is the project's root as a path from Top, with slashes. It is "." if they are one.
+func (c *Clone) Project() string { return c.project }
+
+// GitDir is the git folder with this work tree's HEAD and index.
+func (c *Clone) GitDir() string { return c.gitDir }
+
 // CommonDir is the git folder that all of the clone's work trees share.
 func (c *Clone) CommonDir() string { return c.commonDir }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/gitcmd"
 )
 
 func newRepo(t *testing.T, options ...string) string {
@@ -112,7 +113,7 @@ func TestBusy(t *testing.T) {
 		{"revert", "revert other", "revert --abort"},
 	} {
 		start, end := strings.Fields(op.start), strings.Fields(op.end)
-		_ = git(t.Context(), top, start[0], start[1:]...).run() // it stops at the conflict
+		_ = gitcmd.New(t.Context(), top, start[0], start[1:]...).Run() // it stops at the conflict
 		equal(t, c.Busy(t.Context(), "."), op.name)
 		runGit(t, top, end[0], end[1:]...)
 		equal(t, c.Busy(t.Context(), "."), "")

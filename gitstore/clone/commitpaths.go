@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/gitcmd"
 )
 
 // ErrBusy means that git is in the middle of a merge, a rebase or the like.
@@ -21,12 +22,7 @@ var ErrBusy = errors.New("git is busy")
 // out, as are new ones whose name isTemporary. Having nothing to commit is no error.
 // Whatever else is staged stays staged, whether or not the commit succeeds.
 func (c *Clone) CommitPaths(ctx context.Context, m gitstore.Message, paths []string, isTemporary func(name string) bool) error {
-	if op := c.busyWithin(ctx, "."); op != "" {
-		return fmt.Errorf("%w: %s in progress", ErrBusy, op)
-	}
-	if err := git(ctx, c.top, "symbolic-ref", "--quiet", "HEAD").run(); saidNo(err) {
-		return errors.New("HEAD is detached: switch to a branch to commit on it")
-	} else if err != nil {
+	if err := c.expectReadyToCommit(ctx); err != nil {
 		return err
 	}
 	files, err := c.status(ctx, paths, nil, "--ignored=no")
@@ -42,18 +38,29 @@ func (c *Clone) CommitPaths(ctx context.Context, m gitstore.Message, paths []str
 		return c.commitOnly(ctx, m, p.commit)
 	}
 
-	add := git(ctx, c.top, "add", "--intent-to-add")
+	add := gitcmd.New(ctx, c.top, "add", "--intent-to-add")
 	if exists(filepath.Join(c.gitDir, "info", "sparse-checkout")) {
 		add.Args = append(add.Args, "--sparse") // not always, as git before 2.34 lacks it
 	}
-	if err := add.on(p.announce).run(); err != nil {
+	if err := add.On(p.announce).Run(); err != nil {
 		return err
 	}
 	if err := c.commitOnly(ctx, m, p.commit); err != nil {
-		reset := git(context.WithoutCancel(ctx), c.top, "reset", "--quiet")
-		return errors.Join(err, reset.on(slices.Concat(p.announce, p.deleted)).run())
+		reset := gitcmd.New(context.WithoutCancel(ctx), c.top, "reset", "--quiet")
+		return errors.Join(err, reset.On(slices.Concat(p.announce, p.deleted)).Run())
 	}
 	return nil
+}
+
+func (c *Clone) expectReadyToCommit(ctx context.Context) error {
+	if op := c.busyWithin(ctx, "."); op != "" {
+		return fmt.Errorf("%w: %s in progress", ErrBusy, op)
+	}
+	branch, err := c.Branch(ctx)
+	if err == nil && branch == "" {
+		return errors.New("HEAD is detached: switch to a branch to commit on it")
+	}
+	return err
 }
 
 // A commitPlan prepares for git commit --only, which keeps the index locked and
@@ -99,11 +106,19 @@ func planCommit(files []fileStatus) (commitPlan, error) {
 func (c *Clone) commitOnly(ctx context.Context, m gitstore.Message, files []string) error {
 	// Files that differ from the index may still equal HEAD, and the real commit
 	// fails in the same way for that as for a hook's refusal.
-	if err := git(ctx, c.top, "commit", "--only", "--dry-run", "--short", "--untracked-files=no").on(files).run(); saidNo(err) {
+	if err := gitcmd.New(ctx, c.top, "commit", "--only", "--dry-run", "--short", "--untracked-files=no").On(files).Run(); gitcmd.SaidNo(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
+	return c.commit(ctx, m, func(commit gitcmd.Command) gitcmd.Command {
+		commit.Args = append(commit.Args, "--only")
+		return commit.On(files)
+	})
+}
+
+// commit runs git commit, once choose has said what it is to take.
+func (c *Clone) commit(ctx context.Context, m gitstore.Message, choose func(gitcmd.Command) gitcmd.Command) error {
 	message, err := os.CreateTemp("", "specwatch-message-")
 	if err != nil {
 		return err
@@ -113,9 +128,8 @@ func (c *Clone) commitOnly(ctx context.Context, m gitstore.Message, files []stri
 	if err := errors.Join(err, message.Close()); err != nil {
 		return err
 	}
-	commit := git(ctx, c.top, "commit", "--only", "--quiet", "--cleanup=whitespace", "--file", message.Name()).on(files)
-	commit.Env = append(commit.Env, committingVariable+"=1")
-	return commit.run()
+	commit := gitcmd.New(ctx, c.top, "commit", "--quiet", "--cleanup=whitespace", "--file", message.Name())
+	return choose(commit).With(committingVariable + "=1").Run()
 }
 
 // committingVariable is set for the hooks of a commit that CommitPaths makes.

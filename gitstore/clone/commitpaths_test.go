@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/gitcmd"
 )
 
 var approval = gitstore.Message{Subject: "x: approve", Body: "# kept", Trailers: []gitstore.Trailer{{Key: "Change", Value: "x"}}}
@@ -33,7 +34,7 @@ func TestCommitPathsTakesOnlyItsPaths(t *testing.T) {
 		for range 2 {
 			check(t, c.CommitPaths(t.Context(), approval, []string{"c/[x]", "absent"}, isScratch))
 			equal(t, runGit(t, root, "log", "-1", "--format=%B"), strings.TrimSpace(approval.String()))
-			equal(t, records([]byte(runGit(t, root, "diff", "-z", "--relative", "--name-only", "--no-renames", "HEAD^", "HEAD"))), []string{
+			equal(t, gitcmd.Records([]byte(runGit(t, root, "diff", "-z", "--relative", "--name-only", "--no-renames", "HEAD^", "HEAD"))), []string{
 				"c/[x]/edited", "c/[x]/gone", "c/[x]/né w", "c/[x]/to file", "c/[x]/to file/a", "c/[x]/to folder", "c/[x]/to folder/a",
 			})
 			equal(t, dirty(t, c, []string{"."}), []string{"added", "c/[x]/a.log", "c/x", "code"})
@@ -101,10 +102,10 @@ func TestCommitPathsRefuses(t *testing.T) {
 
 	runGit(t, top, "stash")
 	commitAll(t, top, "f", "3")
-	_ = git(t.Context(), top, "stash", "pop").run() // it stops at the conflict
+	_ = gitcmd.New(t.Context(), top, "stash", "pop").Run() // it stops at the conflict
 	equal(t, errors.Is(c.CommitPaths(t.Context(), approval, []string{"f"}, isScratch), ErrBusy), true)
 	runGit(t, top, "reset", "--hard")
-	_ = git(t.Context(), top, "merge", "stash").run()
+	_ = gitcmd.New(t.Context(), top, "merge", "stash").Run()
 	equal(t, errors.Is(c.CommitPaths(t.Context(), approval, []string{"other"}, isScratch), ErrBusy), true)
 
 	runGit(t, top, "checkout", "--force", "--detach")

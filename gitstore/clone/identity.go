@@ -8,15 +8,16 @@ import (
 	"strings"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/gitcmd"
 )
 
 // Whoami is who the user's git would name as the author in that folder. With no
 // git or no name set, the name is the system's; the email may be empty.
 func Whoami(ctx context.Context, root string) gitstore.Identity {
 	// Unlike git var, this gives half an identity too, and never asks DNS for the rest.
-	out, _ := git(ctx, root, "config", "--null", "--get-regexp", `^(user|author)\.(name|email)$`).output()
+	out, _ := gitcmd.New(ctx, root, "config", "--null", "--get-regexp", `^(user|author)\.(name|email)$`).Output()
 	set := map[string]string{}
-	for _, record := range records(out) {
+	for _, record := range gitcmd.Records(out) {
 		key, value, _ := strings.Cut(record, "\n")
 		set[key] = value
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"specwatch/gitstore"
+	"specwatch/gitstore/gitcmd"
 )
 
 var (
@@ -52,7 +53,7 @@ func equal[T result](t testing.TB, got, want T) {
 
 func runGit(t testing.TB, dir, verb string, args ...string) string {
 	t.Helper()
-	out, err := git(t.Context(), dir, verb, args...).output()
+	out, err := gitcmd.New(t.Context(), dir, verb, args...).Output()
 	check(t, err)
 	return strings.TrimRight(string(out), "\n")
 }

@@ -6,8 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
+
+	"specwatch/gitstore/gitcmd"
 )
 
 // Mark is a place in the log of HEAD's moves.
@@ -76,7 +79,7 @@ func (c *Clone) Authors(ctx context.Context, path string) (map[string]string, er
 	if err != nil {
 		return nil, err
 	}
-	out, err := git(ctx, c.top, "blame", "--line-porcelain", "--no-textconv", "HEAD", "--", full[0]).output()
+	out, err := gitcmd.New(ctx, c.top, "blame", "--line-porcelain", "--no-textconv", "HEAD", "--", full[0]).Output()
 	authors, author := map[string]string{}, ""
 	for line := range strings.Lines(string(out)) {
 		if name, ok := strings.CutPrefix(line, "author "); ok {
@@ -86,4 +89,17 @@ func (c *Clone) Authors(ctx context.Context, path string) (map[string]string, er
 		}
 	}
 	return authors, err
+}
+
+// LastStash is when the newest entry of git stash was made, to the second. It is zero with none, and starts no process.
+func (c *Clone) LastStash() time.Time {
+	log, _ := os.ReadFile(filepath.Join(c.commonDir, "logs", "refs", "stash")) // most clones have none
+	entries := strings.Split(strings.TrimSpace(string(log)), "\n")
+	stamp, _, _ := strings.Cut(entries[len(entries)-1], "\t")
+	fields := strings.Fields(stamp) // they end with the time and its zone
+	if len(fields) < 2 {
+		return time.Time{}
+	}
+	seconds, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64) // git writes a number
+	return time.Unix(seconds, 0)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"specwatch/gitstore/gitcmd"
 )
 
 // Version is a file of the project as a revision of the clone has it.
@@ -27,8 +29,8 @@ func (c *Clone) Versions(ctx context.Context, wanted []Version) (map[Version][]b
 		name := v.Revision + ":" + full[0]
 		if strings.ContainsAny(name, "\r\n") {
 			// The batch is read by lines, so such a file is asked for by its hash.
-			id, err := git(ctx, c.top, "rev-parse", "--quiet", "--verify", name).output()
-			if err != nil && !saidNo(err) {
+			id, err := gitcmd.New(ctx, c.top, "rev-parse", "--quiet", "--verify", name).Output()
+			if err != nil && !gitcmd.SaidNo(err) {
 				return nil, err
 			}
 			name = string(bytes.TrimSpace(id))
@@ -36,9 +38,9 @@ func (c *Clone) Versions(ctx context.Context, wanted []Version) (map[Version][]b
 		names.WriteString(name + "\n")
 	}
 	// Only in a batch does git tell a missing file from a failure.
-	batch := git(ctx, c.top, "cat-file", "--buffer", "--batch=%(objectsize) %(objecttype)")
+	batch := gitcmd.New(ctx, c.top, "cat-file", "--buffer", "--batch=%(objectsize) %(objecttype)")
 	batch.Stdin = strings.NewReader(names.String())
-	out, err := batch.output()
+	out, err := batch.Output()
 	found := map[Version][]byte{}
 	for i := 0; err == nil && i < len(wanted); i++ {
 		var header []byte
@@ -65,8 +67,8 @@ func (c *Clone) Introduced(ctx context.Context, files []string, dir, except stri
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	log := git(ctx, c.top, "log", slices.Concat([]string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"},
-		pathspecs("literal", limits[:1]), pathspecs("literal,exclude", limits[1:]))...)
+	log := gitcmd.New(ctx, c.top, "log", slices.Concat([]string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"},
+		gitcmd.Pathspecs("literal", limits[:1]), gitcmd.Pathspecs("literal,exclude", limits[1:]))...)
 	log.Env = append(log.Env, "GIT_FLUSH=1")
 	out, err := log.StdoutPipe()
 	if err == nil {
@@ -103,12 +105,12 @@ func (c *Clone) FromElsewhere(ctx context.Context, dir string, files []string) (
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	raw, err := git(ctx, c.top, "log", append([]string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames", "--branches", "--remotes", "--tags", "--not", "HEAD", "--"},
-		pathspecs("literal", full[:1])...)...).output()
+	raw, err := gitcmd.New(ctx, c.top, "log", append([]string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames", "--branches", "--remotes", "--tags", "--not", "HEAD", "--"},
+		gitcmd.Pathspecs("literal", full[:1])...)...).Output()
 	if err != nil || len(bytes.TrimSpace(raw)) == 0 {
 		return nil, err
 	}
-	ids, err := git(ctx, c.top, "hash-object", append([]string{"--"}, full[1:]...)...).output()
+	ids, err := gitcmd.New(ctx, c.top, "hash-object", append([]string{"--"}, full[1:]...)...).Output()
 	found := map[string]bool{}
 	for i, id := range strings.Fields(string(ids)) {
 		found[files[i]] = bytes.Contains(raw, []byte(id+" A")) || bytes.Contains(raw, []byte(id+" M"))

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"specwatch/gitstore/gitcmd"
 )
 
 // A fileStatus is a line of git status: two letters, for the index and the work
@@ -37,9 +39,9 @@ func (c *Clone) status(ctx context.Context, paths, except []string, ignored stri
 		return nil, err
 	}
 	options := []string{"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", ignored, "--"}
-	out, err := git(ctx, c.top, "status", slices.Concat(options, pathspecs("literal", paths), pathspecs("literal,exclude", except))...).output()
+	out, err := gitcmd.New(ctx, c.top, "status", slices.Concat(options, gitcmd.Pathspecs("literal", paths), gitcmd.Pathspecs("literal,exclude", except))...).Output()
 	var files []fileStatus
-	for _, record := range records(out) {
+	for _, record := range gitcmd.Records(out) {
 		if len(record) > len("XY ") {
 			files = append(files, fileStatus{record[:2], record[3:]})
 		}
@@ -57,6 +59,6 @@ func (c *Clone) Committed(ctx context.Context, path string) ([]byte, bool, error
 
 // Unignored lists the project's files that git tracks or would offer to.
 func (c *Clone) Unignored(ctx context.Context) ([]string, error) {
-	out, err := git(ctx, filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
-	return records(out), err
+	out, err := gitcmd.New(ctx, filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	return gitcmd.Records(out), err
 }

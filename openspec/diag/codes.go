@@ -162,3 +162,19 @@ const (
 	WatchLimit     Code = "watch_limit"
 	Service        Code = "service"
 )
+
+// A change's code.
+const (
+	BadEvidence    Code = "bad_evidence"
+	Finding        Code = "finding"
+	CodeConflict   Code = "code_conflict"
+	CodeUnreadable Code = "code_unreadable"
+	CannotLand     Code = "cannot_land"
+	SetAside       Code = "set_aside"
+	NotTested      Code = "not_tested"
+	OldReport      Code = "old_report"
+	NoWorkspace    Code = "no_workspace"
+	WorkspaceKept  Code = "workspace_kept"
+	Parked         Code = "parked"
+	CannotDrop     Code = "cannot_drop"
+)

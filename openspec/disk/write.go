@@ -27,7 +27,7 @@ func (d Disk) Write(name string, data []byte) error {
 		return err
 	}
 	name = d.resolve(name)
-	return d.staged(name, data, func(temporary string) error { return d.Move(temporary, name) })
+	return d.staged(name, data, keepMode, func(temporary string) error { return d.Move(temporary, name) })
 }
 
 // exchanger is a file system that can swap two files in one step.
@@ -43,24 +43,31 @@ func (d Disk) Swap(name string, old, data []byte) error {
 		}
 		return d.Delete(name)
 	}
-	return d.staged(name, data, func(temporary string) error {
-		if err := d.Expect(name, old); err != nil {
-			return err
-		}
-		// An editor may still save between that look and the rename. An
-		// exchange keeps what it displaces, so such a save can be put back.
-		swapper, can := d.plain().(exchanger)
-		if !can || old == nil || swapper.Exchange(temporary, name) != nil {
-			return d.Move(temporary, name)
-		}
-		if d.Expect(temporary, old) == nil {
-			return d.Delete(temporary) // its sync covers the exchange
-		}
-		if d.Expect(name, data) == nil {
-			return errors.Join(ErrChanged, d.Move(temporary, name))
-		}
-		return errors.Join(ErrChanged, d.SyncDir(path.Dir(name)))
+	return d.staged(name, data, keepMode, func(temporary string) error {
+		isOld := func(name string) error { return d.Expect(name, old) }
+		isNew := func(name string) error { return d.Expect(name, data) }
+		return d.displace(temporary, name, old != nil, isOld, isNew)
 	})
+}
+
+// displace puts a staged file in the place of one that still passes expectOld.
+func (d Disk) displace(temporary, name string, exists bool, expectOld, expectNew func(name string) error) error {
+	if err := expectOld(name); err != nil {
+		return err
+	}
+	// An editor may still save between that look and the rename. An
+	// exchange keeps what it displaces, so such a save can be put back.
+	swapper, can := d.plain().(exchanger)
+	if !can || !exists || swapper.Exchange(temporary, name) != nil {
+		return d.Move(temporary, name)
+	}
+	if expectOld(temporary) == nil {
+		return d.Delete(temporary) // its sync covers the exchange
+	}
+	if expectNew(name) == nil {
+		return errors.Join(ErrChanged, d.Move(temporary, name))
+	}
+	return errors.Join(ErrChanged, d.SyncDir(path.Dir(name)))
 }
 
 // Expect fails with ErrChanged unless a file holds exactly that. nil stands for no file.
@@ -72,20 +79,28 @@ func (d Disk) Expect(name string, data []byte) error {
 	return err
 }
 
+// keepMode stands for the permissions of the file that is replaced, or else the usual ones.
+const keepMode fs.FileMode = 0
+
 // staged writes data to a synced file beside name, for place to put where it belongs.
-func (d Disk) staged(name string, data []byte, place func(temporary string) error) error {
+func (d Disk) staged(name string, data []byte, mode fs.FileMode, place func(temporary string) error) error {
 	if err := d.ReadFailure(); err != nil {
 		return err
 	}
-	temporary := path.Join(path.Dir(name), temporaryPrefix+rand.Text()[:8]+".tmp")
+	temporary := temporaryBeside(name)
 	f, err := d.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return Unwritable(name, err)
 	}
 	defer func() { _ = d.Remove(temporary) }() // it is gone already, unless something failed or was displaced
 	_, err = f.Write(data)
-	if info, statErr := d.Stat(name); statErr == nil && err == nil {
-		err = d.Chmod(temporary, info.Mode().Perm())
+	if mode == keepMode {
+		if info, statErr := d.Stat(name); statErr == nil {
+			mode = info.Mode().Perm()
+		}
+	}
+	if mode != keepMode && err == nil {
+		err = d.Chmod(temporary, mode)
 	}
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
 		err = place(temporary)
@@ -94,6 +109,10 @@ func (d Disk) staged(name string, data []byte, place func(temporary string) erro
 }
 
 const temporaryPrefix = ".specwatch-"
+
+func temporaryBeside(name string) string {
+	return path.Join(path.Dir(name), temporaryPrefix+rand.Text()[:8]+".tmp")
+}
 
 // IsTemporary reports whether a file, by its name, is one that a write is under way in.
 func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }

@@ -127,7 +127,7 @@ func Unticked(text string) string {
 	var splices []Splice
 	for line, box := range taskLines(text) {
 		if box != nil {
-			splices = append(splices, Splice{line.Start + strings.Index(line.Text, "[") + 1, line.Start + strings.Index(line.Text, "]"), " "})
+			splices = append(splices, markSplice(line, ""))
 		}
 	}
 	return Spliced(text, splices)

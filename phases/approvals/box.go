@@ -18,6 +18,8 @@ const (
 	Skip        Verb = "skip"
 	Retry       Verb = "retry"
 	Stop        Verb = "stop"
+	Waive       Verb = "waive"
+	Land        Verb = "land"
 	FastForward Verb = "fast-forward"
 	Answer      Verb = "answer"
 	// Untick is no box, but what taking a tick back is called.
@@ -27,10 +29,13 @@ const (
 // Label is the wording of a box.
 type Label struct {
 	Verb    Verb   `json:"verb"`
-	Subject string `json:"subject,omitempty"` // a phase, or ID=CHOICE for an answer
+	Subject string `json:"subject,omitempty"` // a phase, a finding, or ID=CHOICE for an answer
 }
 
 func (l Label) String() string { return strings.TrimSpace(string(l.Verb) + " " + l.Subject) }
+
+// TakesNote reports whether a tick of the box calls for a few words.
+func (l Label) TakesNote() bool { return l.Verb == Revise || l.Verb == Waive }
 
 // Matches reports whether two labels are one box. An answer may be typed in any case and spacing.
 func (l Label) Matches(other Label) bool {
@@ -133,14 +138,18 @@ func (b Box) worded(wording string) (Box, bool) {
 		b.Verb = FastForward
 		return b, true
 	}
+	if whole == string(Land) {
+		b.Verb = Land
+		return b, true
+	}
 	if len(words) < 2 {
 		return Box{}, false
 	}
 	b.Label = Label{Verb(undecorated(words[0])), undecorated(words[1])}
 	b.Remark = strings.TrimSpace(strings.Join(words[2:], " ") + " " + b.Remark)
 	// "approve design once Legal agrees" is a note to oneself, not an approval.
-	isConditional := len(words) > 2 && b.WasTyped() && b.Verb != Revise
-	return b, !isConditional && slices.Contains([]Verb{Approve, Revise, Skip, Retry, Stop}, b.Verb)
+	isConditional := len(words) > 2 && b.WasTyped() && !b.TakesNote()
+	return b, !isConditional && slices.Contains([]Verb{Approve, Revise, Skip, Retry, Stop, Waive}, b.Verb)
 }
 
 // undecorated is text in lower case, without the punctuation and emphasis around it.

@@ -95,8 +95,8 @@ func (p *parser) notesFor(line spec.Line) *[]string {
 	}
 	last := &p.file.Boxes[len(p.file.Boxes)-1]
 	continuesFence := line.Zone != spec.Prose && !line.Opens
-	// People forget to indent the notes of a revision.
-	followsRevision := !p.afterBlank && last.Verb == Revise && last.Ticked
+	// People forget to indent the notes of a revision or a waiver.
+	followsRevision := !p.afterBlank && last.TakesNote() && last.Ticked
 	p.underBox = p.underBox && (isIndented(line) || continuesFence || followsRevision)
 	if p.underBox {
 		return &last.Notes

@@ -1,5 +1,5 @@
-# A scripted agent. It keeps each prompt in $WORK/prompts, runs $WORK/PHASE.sh
-# if a test has put one there, and otherwise does the phase's work.
+# A scripted agent. It keeps each prompt in $WORK/prompts, runs $WORK/CHANGE-PHASE.sh and
+# $WORK/PHASE.sh if a test has put them there, and otherwise does the phase's work.
 set -eu
 dir=$SPECWATCH_CHANGE_DIR
 echo "$SPECWATCH_CHANGE $SPECWATCH_PHASE" >>"$WORK/runs"
@@ -11,9 +11,18 @@ cat >"$prompt"
 # hold waits until the test makes a file.
 hold() { until [ -e "$WORK/$1" ]; do sleep 0.02; done; }
 
-if [ -e "$WORK/$SPECWATCH_PHASE.sh" ]; then
-  . "$WORK/$SPECWATCH_PHASE.sh"
-fi
+# edit replaces a line of app.txt.
+edit() { sed "s/^$1\$/$2/" app.txt >edited && mv edited app.txt; }
+
+# finish ticks every task, and ends the run.
+finish() {
+  sed 's/\[ \]/[x]/' "$dir/tasks.md" >"$dir/ticked" && mv "$dir/ticked" "$dir/tasks.md"
+  exit
+}
+
+for script in "$WORK/$SPECWATCH_CHANGE-$SPECWATCH_PHASE.sh" "$WORK/$SPECWATCH_PHASE.sh"; do
+  if [ -e "$script" ]; then . "$script"; fi
+done
 
 case $SPECWATCH_PHASE in
 explore) echo "The limit is in hold.txt." >"$dir/exploration.md" ;;

@@ -1,0 +1,281 @@
+package workspace
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"specwatch/daemon/state"
+	"specwatch/gitstore"
+	"specwatch/gitstore/snapshot"
+	"specwatch/openspec"
+	"specwatch/openspec/disk"
+	"specwatch/openspec/spec"
+	"specwatch/phases"
+)
+
+// Workspace is a folder with a version of the code, and a copy of what a run needs from openspec/.
+type Workspace struct {
+	keeper *Keeper
+	// dir holds the files' folder, our index of them, and the status.
+	dir    string
+	status status
+	// lease is held while a spare is in use.
+	lease *state.Held
+}
+
+// status is what a workspace remembers.
+type status struct {
+	Change openspec.Name `json:"change,omitempty"`
+	// Base is the snapshot that a change's own workspace has its files from. It is "" while
+	// they are being replaced, or the commands are running, since they are then nobody's work.
+	Base snapshot.Commit `json:"base,omitempty"`
+	// Agent is at work in it, or was when its run was cut off.
+	Agent phases.Worker `json:"agent,omitempty"`
+	// Seen is all its files, openspec/ included, as they were last recorded.
+	Seen snapshot.Version `json:"seen,omitzero"`
+	// SetUp identifies the set-up that has run in it.
+	SetUp spec.Digest `json:"setUp,omitempty"`
+	// Leftovers are the files that the set-up and the commands have made and git does not ignore. They are never code.
+	Leftovers []string `json:"leftovers,omitempty"`
+	// SetUpFiles and BuildFiles are what a spare keeps between runs. The latter are kept only for the same change.
+	SetUpFiles []string `json:"setUpFiles,omitempty"`
+	BuildFiles []string `json:"buildFiles,omitempty"`
+}
+
+const statusFile = "workspace.json"
+
+func (k *Keeper) open(name string) *Workspace {
+	w := &Workspace{keeper: k, dir: filepath.Join(k.paths.WorkspacesDir(), name)}
+	w.status, _ = state.Load[status](disk.At(w.dir), statusFile) // with none, the files are kept and then replaced
+	return w
+}
+
+func (w *Workspace) save() error { return state.Save(disk.At(w.dir), statusFile, w.status) }
+
+// Top has the name of the user's folder, since some tools name things after it.
+func (w *Workspace) Top() string { return filepath.Join(w.dir, "files", filepath.Base(w.keeper.Top())) }
+
+// Root is the project's root in the workspace.
+func (w *Workspace) Root() string { return filepath.Join(w.Top(), w.keeper.repo.Project) }
+
+func (w *Workspace) folder() snapshot.Folder {
+	return snapshot.Folder{Dir: w.Top(), Index: filepath.Join(w.dir, "index")}
+}
+
+// WorkOutOfSight names a stash, and branches, that its users have left in the workspace's own git.
+func (w *Workspace) WorkOutOfSight() []string { return w.folder().WorkOutOfSight() }
+
+// IsGone reports whether someone has deleted the files, or a power cut has emptied their index.
+func (w *Workspace) IsGone() bool {
+	index, err := os.Stat(w.folder().Index)
+	return err != nil || index.Size() == 0 || !state.Exists(w.Root())
+}
+
+// unlockIndex is for the holder of the workspace's lock, to whom a lock on the index can only be a dead git's.
+func (w *Workspace) unlockIndex() { _ = os.Remove(w.folder().Index + ".lock") }
+
+// fill gives the workspace the files of a tree. What git does not track there stays.
+func (w *Workspace) fill(ctx context.Context, tree snapshot.Tree) error {
+	repo := w.keeper.repo
+	w.unlockIndex()
+	if err := repo.Fill(ctx, w.folder(), tree); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(w.Root(), 0o777); err != nil {
+		return err
+	}
+	marker := filepath.Join(filepath.Dir(w.Top()), state.CheckoutFile)
+	if err := os.WriteFile(marker, []byte(w.keeper.paths.Root), 0o600); err != nil {
+		return err
+	}
+	submodules, err := repo.Submodules(ctx, w.folder())
+	if err != nil {
+		return err
+	}
+	return repo.FillSubmodules(ctx, w.folder(), submodules)
+}
+
+// scan reads all the files. The index is the workspace's own, or a copy for a caller that only looks.
+func (w *Workspace) scan(ctx context.Context, folder snapshot.Folder) (snapshot.Scan, error) {
+	repo := w.keeper.repo
+	submodules, err := repo.Submodules(ctx, folder)
+	if err != nil {
+		return snapshot.Scan{}, err
+	}
+	rules := snapshot.Rules{Unignore: w.keeper.treeDir(), Ignore: w.isLeftover}
+	for _, submodule := range submodules {
+		rules.Pinned = append(rules.Pinned, submodule.Path)
+	}
+	scan, err := repo.Scan(ctx, folder, rules)
+	scan.LeftOut = append(scan.LeftOut, snapshot.EditedSubmodules(ctx, folder, submodules)...)
+	return scan, err
+}
+
+// Copy is the files of openspec/ that a run gets, by their path from the project's root.
+type Copy map[string][]byte
+
+// show replaces the copy of openspec/, and makes the workspace a clean checkout whose last commit follows code.
+func (w *Workspace) show(ctx context.Context, code snapshot.Commit, files Copy, user gitstore.Identity) error {
+	if err := w.writeCopy(files); err != nil {
+		return err
+	}
+	scan, err := w.scan(ctx, w.folder())
+	if err != nil {
+		return err
+	}
+	message := gitstore.Message{Subject: "Add the specs, and the change " + string(w.status.Change)}
+	w.status.Seen, err = w.keeper.repo.Commit(ctx, scan.Tree, specwatch, message, code)
+	if err != nil {
+		return err
+	}
+	return w.keeper.repo.GiveGit(w.folder(), w.status.Seen.Commit, user)
+}
+
+func (w *Workspace) writeCopy(files Copy) error {
+	top, err := os.OpenRoot(w.Top())
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	if err := top.RemoveAll(w.keeper.treeDir()); err != nil {
+		return err
+	}
+	for file, data := range files {
+		name := w.keeper.FromTop(file)
+		if err := errors.Join(top.MkdirAll(path.Dir(name), 0o777), top.WriteFile(name, data, 0o666)); err != nil {
+			return disk.Unwritable(filepath.Join(w.Top(), name), err)
+		}
+	}
+	return nil
+}
+
+// Writes are what has been done in a workspace since its files were last seen.
+type Writes struct {
+	// Version has all the files. It is safe from being lost only once it has been set aside.
+	Version snapshot.Version
+	// Files are those that differ, from the top.
+	Files []string
+	// LeftOut is what no commit can have.
+	LeftOut []string
+}
+
+// writes commits the files on top of how they were last seen.
+func (w *Workspace) writes(ctx context.Context, by gitstore.Identity, message gitstore.Message) (Writes, error) {
+	w.unlockIndex()
+	scan, err := w.scan(ctx, w.folder())
+	writes := Writes{Version: w.status.Seen, LeftOut: scan.LeftOut}
+	if err != nil || scan.Tree == w.status.Seen.Tree {
+		return writes, err
+	}
+	writes.Version, err = w.keeper.repo.Commit(ctx, scan.Tree, by, message, w.status.Seen.Commit)
+	if err != nil || w.status.Seen.Tree == "" {
+		return writes, err
+	}
+	differences, err := w.keeper.repo.Diff(ctx, w.status.Seen.Tree, scan.Tree)
+	writes.Files = snapshot.PathsOf(differences)
+	return writes, err
+}
+
+// SetAside keeps a version of a change's workspace for good.
+func (k *Keeper) SetAside(ctx context.Context, name openspec.Name, version snapshot.Version) error {
+	head, err := k.Clone().Head(ctx)
+	if err != nil {
+		return err
+	}
+	return k.repo.Keep(ctx, "refs/aside/"+fileName(name)+"/"+string(version.Commit), version.Commit, head)
+}
+
+// discard removes a workspace once its files are in a commit. If it has any that cannot
+// be, or cannot be read at all, it is moved out of the way instead, and keptAt says where to.
+func (w *Workspace) discard(ctx context.Context, by gitstore.Identity) (keptAt string, err error) {
+	if state.Exists(w.Top()) {
+		writes, err := w.writes(ctx, by, gitstore.Message{Subject: "What the workspace held when it was removed"})
+		if err == nil && writes.Version != w.status.Seen {
+			err = w.keeper.SetAside(ctx, w.status.Change, writes.Version)
+		}
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		if err != nil || len(writes.LeftOut) > 0 {
+			return w.retire()
+		}
+	}
+	if err := w.retireGit(); err != nil {
+		return "", err
+	}
+	return "", w.remove()
+}
+
+// retire moves the files to a folder that specwatch never touches again.
+func (w *Workspace) retire() (keptAt string, err error) {
+	keptAt, err = w.keep(w.Top(), "")
+	if err != nil {
+		return "", err
+	}
+	return keptAt, w.remove()
+}
+
+// retireGit removes the git folder that the workspace's users had, or keeps it if they have committed anything.
+func (w *Workspace) retireGit() error {
+	if !w.folder().HasOwnObjects() {
+		return os.RemoveAll(w.folder().GitDir())
+	}
+	_, err := w.keep(w.folder().GitDir(), ".git")
+	return err
+}
+
+func (w *Workspace) keep(dir, suffix string) (keptAt string, err error) {
+	keptAt = filepath.Join(filepath.Dir(w.dir), "kept", state.FileName(string(w.status.Change), rand.Text())+suffix)
+	if err := os.MkdirAll(filepath.Dir(keptAt), 0o700); err != nil {
+		return "", err
+	}
+	return keptAt, os.Rename(dir, keptAt)
+}
+
+// remove first takes the folder's name away, so that one which is half removed is never taken for edits.
+func (w *Workspace) remove() error {
+	w.status = status{Change: w.status.Change}
+	trash := w.dir + trashSuffix
+	if err := removeAll(trash); err != nil {
+		return err
+	}
+	if err := os.Rename(w.dir, trash); err != nil && !disk.Absent(err) {
+		return err
+	}
+	return removeAll(trash)
+}
+
+const trashSuffix = ".removed"
+
+// removeAll also removes folders that a build tool has made read-only.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error { // what stays locked fails below
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+// removeUntracked removes all that git does not track in the workspace, apart from some files and folders.
+func (w *Workspace) removeUntracked(ctx context.Context, except []string) error {
+	untracked, err := w.keeper.repo.Untracked(ctx, w.folder())
+	for _, entry := range untracked {
+		overlaps := func(kept string) bool { return isWithin(entry, kept) }
+		if !slices.ContainsFunc(except, overlaps) {
+			err = errors.Join(err, removeAll(filepath.Join(w.Top(), strings.TrimSuffix(entry, "/"))))
+		}
+	}
+	return errors.Join(err, os.MkdirAll(w.Root(), 0o777))
+}

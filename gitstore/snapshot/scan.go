@@ -1,0 +1,211 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwatch/gitstore/gitcmd"
+)
+
+// Limits on what a scan takes in.
+const (
+	MaxFileSize = 32 << 20
+	maxNewFiles = 100_000
+)
+
+// Folder is a work tree, with an index of ours that says how its files were last seen.
+type Folder struct{ Dir, Index string }
+
+// Checkout is the user's folder, with a copy of their index until discard is called.
+func (r *Repo) Checkout() (f Folder, discard func(), err error) {
+	usersIndex := ""
+	if r.Clone != nil {
+		usersIndex = filepath.Join(r.Clone.GitDir(), "index")
+	}
+	return Folder{r.Top, usersIndex}.WithIndexCopy()
+}
+
+// WithIndexCopy is the folder with an index that can be altered, and is gone once discard is called.
+func (f Folder) WithIndexCopy() (copied Folder, discard func(), err error) {
+	dir, err := os.MkdirTemp("", "specwatch-index-")
+	if err != nil {
+		return copied, nil, err
+	}
+	copied = Folder{f.Dir, filepath.Join(dir, "index")}
+	discard = func() { _ = os.RemoveAll(dir) }
+	if err := copyIndex(f.Index, copied.Index); err != nil {
+		discard()
+		return copied, nil, err
+	}
+	return copied, discard, nil
+}
+
+// Rules say which files a scan takes, beside the ignore rules. Paths are from the top.
+type Rules struct {
+	// Except is a folder that is not looked into, and Unignore one that is taken whatever the ignore rules say.
+	Except, Unignore string
+	// Ignore, if set, picks more new files to leave out.
+	Ignore func(file string) bool
+	// Pinned are paths that stay as the index has them.
+	Pinned []string
+}
+
+func (rules Rules) ignores(file string) bool { return rules.Ignore != nil && rules.Ignore(file) }
+
+// Scan is a folder's content at one moment.
+type Scan struct {
+	Tree Tree
+	// LeftOut are the files that are too large or cannot be read, and the repositories within.
+	LeftOut []string
+}
+
+// Scan brings a folder's index up to date with its files, and gives their tree.
+func (r *Repo) Scan(ctx context.Context, f Folder, rules Rules) (Scan, error) {
+	var scan Scan
+	var edited, gone, added []string
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		edited, gone, err = r.editedAndGone(ctx, f, rules)
+		return err
+	})
+	listing.Go(func() (err error) {
+		added, err = r.Unknown(ctx, f, rules)
+		return err
+	})
+	if err := listing.Wait(); err != nil {
+		return scan, err
+	}
+	if len(added) > maxNewFiles {
+		return scan, fmt.Errorf("there are over %d new files that git does not ignore", maxNewFiles)
+	}
+	var taken []string
+	for _, file := range slices.Concat(edited, added) {
+		if canTake(f.Dir, file) {
+			taken = append(taken, file)
+		} else {
+			scan.LeftOut = append(scan.LeftOut, file)
+		}
+	}
+	if err := r.updateIndex(ctx, f, gone, "--force-remove"); err != nil {
+		return scan, err
+	}
+	if err := r.updateIndex(ctx, f, taken, "--add", "--remove", "--replace"); err != nil {
+		return scan, err
+	}
+	tree, err := r.git(ctx, f, "write-tree").Line()
+	scan.Tree = Tree(tree)
+	return scan, err
+}
+
+func (rules Rules) pathspecs() []string {
+	if rules.Except == "" {
+		return nil
+	}
+	return append([]string{"--"}, gitcmd.Pathspecs("literal,exclude", []string{rules.Except})...)
+}
+
+func (r *Repo) editedAndGone(ctx context.Context, f Folder, rules Rules) (edited, gone []string, err error) {
+	args := append([]string{"-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"}, rules.pathspecs()...)
+	records, err := r.git(ctx, f, "diff-files", args...).Records()
+	for pair := range slices.Chunk(records, 2) {
+		switch status, file := pair[0], pair[len(pair)-1]; {
+		case slices.Contains(rules.Pinned, file):
+		case status == "D":
+			gone = append(gone, file)
+		default:
+			edited = append(edited, file)
+		}
+	}
+	return edited, gone, err
+}
+
+// literalPattern makes a path stand for itself in an ignore rule.
+var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// Unknown lists the files that are neither in the index nor ignored.
+func (r *Repo) Unknown(ctx context.Context, f Folder, rules Rules) ([]string, error) {
+	args := []string{"-z", "--others", "--exclude-standard"}
+	if rules.Unignore != "" {
+		pattern := "--exclude=!/" + literalPattern.Replace(rules.Unignore)
+		args = append(args, pattern, pattern+"/**")
+	}
+	files, err := r.git(ctx, f, "ls-files", append(args, rules.pathspecs()...)...).Records()
+	return slices.DeleteFunc(files, rules.ignores), err
+}
+
+func canTake(dir, file string) bool {
+	if strings.HasSuffix(file, "/") || !utf8.ValidString(file) {
+		return false // a repository within, or a name that no record can hold
+	}
+	name := filepath.Join(dir, file)
+	info, err := os.Lstat(name)
+	if err != nil {
+		return !errors.Is(err, os.ErrPermission)
+	}
+	if !info.Mode().IsRegular() {
+		return info.IsDir() || info.Mode()&os.ModeSymlink != 0
+	}
+	opened, err := os.Open(name)
+	if err != nil {
+		return !errors.Is(err, os.ErrPermission)
+	}
+	defer opened.Close()
+	return info.Size() <= MaxFileSize
+}
+
+func (r *Repo) updateIndex(ctx context.Context, f Folder, records []string, flags ...string) error {
+	if len(records) == 0 {
+		return nil
+	}
+	return r.git(ctx, f, "update-index", slices.Concat(flags, []string{"-z", "--stdin"})...).Reading(records).Run()
+}
+
+// Without is a tree less one of its folders.
+func (r *Repo) Without(ctx context.Context, tree Tree, dir string) (Tree, error) {
+	smaller, _, err := r.without(ctx, tree, dir)
+	return smaller, err
+}
+
+func (r *Repo) without(ctx context.Context, tree Tree, dir string) (smaller Tree, isEmpty bool, err error) {
+	entries, err := r.onObjects(ctx, "ls-tree", "-z", string(tree)).Records()
+	if err != nil {
+		return "", false, err
+	}
+	first, rest, goesDeeper := strings.Cut(dir, "/")
+	var kept []string
+	for _, entry := range entries {
+		description, name, _ := strings.Cut(entry, "\t")
+		inner, isFolder := strings.CutPrefix(description, "040000 tree ")
+		switch {
+		case name != first || goesDeeper && !isFolder:
+			kept = append(kept, entry)
+		case goesDeeper:
+			smaller, isEmpty, err := r.without(ctx, Tree(inner), rest)
+			if err != nil {
+				return "", false, err
+			}
+			if !isEmpty {
+				kept = append(kept, "040000 tree "+string(smaller)+"\t"+name)
+			}
+		}
+	}
+	hash, err := r.onObjects(ctx, "mktree", "-z", "--missing").Reading(kept).Line()
+	return Tree(hash), len(kept) == 0, err
+}
+
+// TreeOf is the tree of one of the user's commits, less a folder. With no commit, it is empty.
+func (r *Repo) TreeOf(ctx context.Context, commit Commit, except string) (Tree, error) {
+	if commit != "" {
+		return r.Without(ctx, Tree(commit), except)
+	}
+	hash, err := r.onObjects(ctx, "mktree").Line()
+	return Tree(hash), err
+}

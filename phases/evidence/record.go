@@ -1,0 +1,123 @@
+// Package evidence is what specwatch has seen of a change's code for itself, and the format of
+// .evidence.json, which carries that to other clones and into the archive. It does no I/O.
+package evidence
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"specwatch/openspec/diag"
+	"specwatch/openspec/spec"
+)
+
+// Place is where a change's code is.
+type Place string
+
+const (
+	// InWorkspace is code that is kept apart, in the clone where it was written, until it lands.
+	InWorkspace Place = "workspace"
+	// InPlace is code in the user's own folder.
+	InPlace Place = "in-place"
+)
+
+// Content identifies a file's content as git does: its mode, a space and its hash. "" stands for no file.
+type Content string
+
+// File is one that a change adds, edits or deletes. Its path is from the top of the repository.
+type File struct {
+	Path    string  `json:"path"`
+	Added   int     `json:"added"`
+	Removed int     `json:"removed"`
+	Before  Content `json:"before,omitempty"`
+	After   Content `json:"after,omitempty"`
+}
+
+// String is the file as a gate lists it: "src/a.go +3 -1".
+func (f File) String() string {
+	line := fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed)
+	switch {
+	case f.After == "":
+		return line + " (deleted)"
+	case f.Before == "":
+		return line + " (new)"
+	case f.Added+f.Removed == 0:
+		return line + " (binary, or only its mode)"
+	}
+	return line
+}
+
+// MaxFiles is how many files one change's code may have.
+const MaxFiles = 10_000
+
+// Code is the files of a change that lie outside openspec/.
+type Code struct {
+	Place Place `json:"place,omitempty"`
+	// ByAgent is set once an agent that specwatch started has worked on them. Until then the list is only advice.
+	ByAgent bool   `json:"byAgent,omitempty"`
+	Files   []File `json:"files"`
+}
+
+// Digest changes with the content of any of the files.
+func (c Code) Digest() spec.Digest {
+	var parts []string
+	for _, f := range c.Files {
+		parts = append(parts, f.Path, string(f.Before), string(f.After))
+	}
+	return spec.DigestOf(parts...)
+}
+
+// Paths lists the files by name.
+func (c Code) Paths() (paths []string) {
+	for _, f := range c.Files {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
+
+const formatVersion = 1
+
+// Record is a change's .evidence.json. It has no clock and no local path, so every clone writes the same.
+type Record struct {
+	Version int  `json:"version"`
+	Code    Code `json:"code,omitzero"`
+}
+
+// Encode gives the file's content, or nil where there is nothing to record.
+func (r Record) Encode() []byte {
+	if len(r.Code.Files) == 0 {
+		return nil
+	}
+	r.Version = formatVersion
+	data, _ := json.MarshalIndent(r, "", "  ") // it has only strings and numbers
+	return append(data, '\n')
+}
+
+// Parse reads an .evidence.json. No text is an empty record.
+func Parse(text string) (Record, diag.Problems) {
+	if text == "" {
+		return Record{}, nil
+	}
+	var r Record
+	err := json.Unmarshal([]byte(text), &r)
+	switch {
+	case r.Version > formatVersion:
+		return Record{}, diag.Problems{diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote this file", "Upgrade specwatch.")}
+	case err != nil || r.Version != formatVersion || !r.Code.isValid():
+		const fix = "Bring it back with specwatch restore or git, or delete it: the clone that has the code writes it again."
+		return Record{}, diag.Problems{diag.Error(diag.BadEvidence, 0, "the record of the change's code is damaged", fix)}
+	}
+	return r, nil
+}
+
+var content = spec.Pattern(`^([0-7]{6} [0-9a-f]{40,64})?$`)
+
+func (c Code) isValid() bool {
+	isWrong := func(f File) bool {
+		hasPlainPath := fs.ValidPath(strings.ToValidUTF8(f.Path, "?")) && !strings.Contains(f.Path, "\x00")
+		return !hasPlainPath || !content().MatchString(string(f.Before)) || !content().MatchString(string(f.After))
+	}
+	return len(c.Files) == 0 || (c.Place == InWorkspace || c.Place == InPlace) && !slices.ContainsFunc(c.Files, isWrong)
+}
