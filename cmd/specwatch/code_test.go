@@ -51,3 +51,38 @@ func TestAnEditablePythonInstallTestsTheWorkspacesCode(t *testing.T) {
 		t.Errorf("the log is:\n%s", log)
 	}
 }
+
+func TestCodeLandsFromEveryStore(t *testing.T) {
+	slow(t)
+	for _, mode := range []string{"hybrid", "engram", "none"} {
+		t.Run(mode, func(t *testing.T) {
+			w, _ := inStore(t, mode)
+			w.put("../home/.config/specwatch/config.yaml", w.read("../home/.config/specwatch/config.yaml")+"\nartifact_store: {mode: "+mode+"}\n")
+			w.start(append([]string{"watch"}, applyAgent("specwatch validate x >code.txt 2>&1")...)...)
+			w.awaitText("../log", "watching")
+			files := w.editor()
+			files.write("x")
+			w.run("specwatch", "approve", "x", "proposal", "specs", "design", "tasks")
+			files.awaitText("openspec/changes/x/approvals.md", `(?s)approve archive.*code.txt \+`)
+			if w.read("code.txt") != "" {
+				t.Fatal("the code has landed before its approval")
+			}
+			files.tick("x", "approve archive")
+			w.awaitText("../log", "archived as")
+			if said := w.read("code.txt"); !strings.Contains(said, "valid") || strings.Contains(said, "store") {
+				t.Errorf("in the workspace, validate said %q", said)
+			}
+		})
+	}
+}
+
+func TestAChangesCodeFollowsItToAnotherStore(t *testing.T) {
+	slow(t)
+	w, _ := inStore(t, "openspec")
+	w.applied("x", "echo New. >code.txt")
+	w.run("specwatch", "init", "--store", "none")
+	w.run("specwatch", "archive", "x", "--yes")
+	if w.read("code.txt") != "New.\n" {
+		t.Error("the code has not landed")
+	}
+}

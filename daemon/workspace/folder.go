@@ -1,12 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,6 +83,11 @@ func (w *Workspace) unlockIndex() { _ = os.Remove(w.folder().Index + ".lock") }
 func (w *Workspace) fill(ctx context.Context, tree snapshot.Tree) error {
 	repo := w.keeper.repo
 	w.unlockIndex()
+	// The last copy of openspec/ stays, if there is one, so that only what differs has to be written.
+	if w.status.Seen.Tree != "" {
+		withCopy, _ := repo.WithFolderOf(ctx, tree, w.status.Seen.Tree, w.keeper.treeDir())
+		tree = cmp.Or(withCopy, tree)
+	}
 	if err := repo.Fill(ctx, w.folder(), tree); err != nil {
 		return err
 	}
@@ -116,44 +119,6 @@ func (w *Workspace) scan(ctx context.Context, folder snapshot.Folder) (snapshot.
 	scan, err := repo.Scan(ctx, folder, rules)
 	scan.LeftOut = append(scan.LeftOut, snapshot.EditedSubmodules(ctx, folder, submodules)...)
 	return scan, err
-}
-
-// Copy is the files of openspec/ that a run gets, by their path from the project's root.
-type Copy map[string][]byte
-
-// show replaces the copy of openspec/, and makes the workspace a clean checkout whose last commit follows code.
-func (w *Workspace) show(ctx context.Context, code snapshot.Commit, files Copy, user gitstore.Identity) error {
-	if err := w.writeCopy(files); err != nil {
-		return err
-	}
-	scan, err := w.scan(ctx, w.folder())
-	if err != nil {
-		return err
-	}
-	message := gitstore.Message{Subject: "Add the specs, and the change " + string(w.status.Change)}
-	w.status.Seen, err = w.keeper.repo.Commit(ctx, scan.Tree, specwatch, message, code)
-	if err != nil {
-		return err
-	}
-	return w.keeper.repo.GiveGit(w.folder(), w.status.Seen.Commit, user)
-}
-
-func (w *Workspace) writeCopy(files Copy) error {
-	top, err := os.OpenRoot(w.Top())
-	if err != nil {
-		return err
-	}
-	defer top.Close()
-	if err := top.RemoveAll(w.keeper.treeDir()); err != nil {
-		return err
-	}
-	for file, data := range files {
-		name := w.keeper.FromTop(file)
-		if err := errors.Join(top.MkdirAll(path.Dir(name), 0o777), top.WriteFile(name, data, 0o666)); err != nil {
-			return disk.Unwritable(filepath.Join(w.Top(), name), err)
-		}
-	}
-	return nil
 }
 
 // Writes are what has been done in a workspace since its files were last seen.
@@ -190,82 +155,6 @@ func (k *Keeper) SetAside(ctx context.Context, name openspec.Name, version snaps
 		return err
 	}
 	return k.repo.Keep(ctx, "refs/aside/"+fileName(name)+"/"+string(version.Commit), version.Commit, head)
-}
-
-// discard removes a workspace once its files are in a commit. If it has any that cannot
-// be, or cannot be read at all, it is moved out of the way instead, and keptAt says where to.
-func (w *Workspace) discard(ctx context.Context, by gitstore.Identity) (keptAt string, err error) {
-	if state.Exists(w.Top()) {
-		writes, err := w.writes(ctx, by, gitstore.Message{Subject: "What the workspace held when it was removed"})
-		if err == nil && writes.Version != w.status.Seen {
-			err = w.keeper.SetAside(ctx, w.status.Change, writes.Version)
-		}
-		if ctx.Err() != nil {
-			return "", ctx.Err()
-		}
-		if err != nil || len(writes.LeftOut) > 0 {
-			return w.retire()
-		}
-	}
-	if err := w.retireGit(); err != nil {
-		return "", err
-	}
-	return "", w.remove()
-}
-
-// retire moves the files to a folder that specwatch never touches again.
-func (w *Workspace) retire() (keptAt string, err error) {
-	keptAt, err = w.keep(w.Top(), "")
-	if err != nil {
-		return "", err
-	}
-	return keptAt, w.remove()
-}
-
-// retireGit removes the git folder that the workspace's users had, or keeps it if they have committed anything.
-func (w *Workspace) retireGit() error {
-	if !w.folder().HasOwnObjects() {
-		return os.RemoveAll(w.folder().GitDir())
-	}
-	_, err := w.keep(w.folder().GitDir(), ".git")
-	return err
-}
-
-func (w *Workspace) keep(dir, suffix string) (keptAt string, err error) {
-	keptAt = filepath.Join(filepath.Dir(w.dir), "kept", state.FileName(string(w.status.Change), rand.Text())+suffix)
-	if err := os.MkdirAll(filepath.Dir(keptAt), 0o700); err != nil {
-		return "", err
-	}
-	return keptAt, os.Rename(dir, keptAt)
-}
-
-// remove first takes the folder's name away, so that one which is half removed is never taken for edits.
-func (w *Workspace) remove() error {
-	w.status = status{Change: w.status.Change}
-	trash := w.dir + trashSuffix
-	if err := removeAll(trash); err != nil {
-		return err
-	}
-	if err := os.Rename(w.dir, trash); err != nil && !disk.Absent(err) {
-		return err
-	}
-	return removeAll(trash)
-}
-
-const trashSuffix = ".removed"
-
-// removeAll also removes folders that a build tool has made read-only.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error { // what stays locked fails below
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 // removeUntracked removes all that git does not track in the workspace, apart from some files and folders.

@@ -143,6 +143,7 @@ func (k *Keeper) takeOverSpare(ctx context.Context, own *Workspace) error {
 	if err := spare.retireGit(); err != nil {
 		return err
 	}
+	own.status.Seen = spare.status.Seen
 	return os.Rename(spare.dir, own.dir)
 }
 
