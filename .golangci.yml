@@ -27,13 +27,18 @@ linters:
     depguard:
       rules:
         gitstore:
-          files: ["**/gitstore/*.go", "**/watcher/*.go", "!$test"]
+          files: ["**/gitstore/*.go", "**/gitstore/gitcmd/*.go", "**/watcher/*.go", "!$test"]
           deny: &upwards
             - { pkg: "specwatch/", desc: "imports run down the list in docs/architecture.md" }
         gitstore-halves:
           files: ["**/gitstore/history/*.go", "**/gitstore/clone/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/gitstore$]
+          allow: [specwatch/gitstore$, specwatch/gitstore/gitcmd]
+          deny: *upwards
+        snapshot:
+          files: ["**/gitstore/snapshot/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/gitstore$, specwatch/gitstore/gitcmd, specwatch/gitstore/clone]
           deny: *upwards
         diag:
           files: ["**/openspec/diag/*.go", "!$test"]
@@ -58,15 +63,15 @@ linters:
           list-mode: lax
           allow: [specwatch/openspec/]
           deny: *upwards
-        approvals:
-          files: ["**/phases/approvals/*.go", "!$test"]
+        approvals-and-evidence:
+          files: ["**/phases/approvals/*.go", "**/phases/evidence/*.go", "!$test"]
           list-mode: lax
           allow: [specwatch/openspec/diag, specwatch/openspec/spec]
           deny: *upwards
         phases:
           files: ["**/phases/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/openspec, specwatch/phases/approvals]
+          allow: [specwatch/openspec, specwatch/phases/]
           deny: *upwards
         resolver:
           files: ["**/resolver/*.go", "!$test"]
@@ -83,15 +88,20 @@ linters:
           list-mode: lax
           allow: [specwatch/daemon/state]
           deny: *upwards-in-daemon
+        workspace:
+          files: ["**/daemon/workspace/*.go", "!$test"]
+          list-mode: lax
+          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store]
+          deny: *upwards-in-daemon
         change:
           files: ["**/daemon/change/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store]
+          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store, specwatch/daemon/workspace]
           deny: *upwards-in-daemon
         runner:
           files: ["**/daemon/runner/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store, specwatch/daemon/change]
+          allow: [specwatch/daemon/state, specwatch/daemon/agent, specwatch/daemon/store, specwatch/daemon/workspace, specwatch/daemon/change]
           deny: *upwards-in-daemon
         query:
           files: ["**/daemon/query/*.go", "!$test"]
@@ -100,6 +110,7 @@ linters:
             - specwatch/daemon/state
             - specwatch/daemon/agent
             - specwatch/daemon/store
+            - specwatch/daemon/workspace
             - specwatch/daemon/change
             - specwatch/daemon/runner
           deny: *upwards-in-daemon
@@ -110,6 +121,7 @@ linters:
             - specwatch/daemon/state
             - specwatch/daemon/agent
             - specwatch/daemon/store
+            - specwatch/daemon/workspace
             - specwatch/daemon/change
             - specwatch/daemon/runner
             - specwatch/daemon/query
@@ -121,6 +133,7 @@ linters:
             - specwatch/daemon/state
             - specwatch/daemon/agent
             - specwatch/daemon/store
+            - specwatch/daemon/workspace
             - specwatch/daemon/change
             - specwatch/daemon/runner
             - specwatch/daemon/query
@@ -133,6 +146,7 @@ linters:
             - specwatch/daemon/state
             - specwatch/daemon/agent
             - specwatch/daemon/store
+            - specwatch/daemon/workspace
             - specwatch/daemon/change
             - specwatch/daemon/runner
             - specwatch/daemon/query

@@ -15,6 +15,7 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/state"
 	"specwatch/gitstore/clone"
+	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 )
@@ -34,7 +35,7 @@ func examined(name, detail string, problems ...diag.Problem) Examination {
 func (q *Queries) Doctor(ctx context.Context) ([]Examination, error) {
 	return ask(ctx, q.engine.Peek, func(r *change.Reader) ([]Examination, error) {
 		return []Examination{
-			examineConfig(r), examineAgents(r), examineTrust(r), examineGit(ctx, r),
+			examineConfig(r), examineAgents(r), examineTrust(r), examineGit(ctx, r), examineWorkspaces(ctx, r),
 			examineStore(r), examineHistory(r), examineDaemon(r), examineWatchLimit(r),
 		}, nil
 	})
@@ -108,6 +109,19 @@ func examineGit(ctx context.Context, r *change.Reader) Examination {
 		return examined("git", detail, gitBusy(operation))
 	}
 	return examined("git", detail)
+}
+
+func examineWorkspaces(ctx context.Context, r *change.Reader) Examination {
+	const name = "workspaces"
+	if r.Config.InPlace || r.Keeper().Clone() == nil {
+		return examined(name, "none, so agents work in your folder")
+	}
+	problems := r.ParkedChanges()
+	if !snapshot.CanMerge(ctx) {
+		const message = "landing a change's code takes git " + snapshot.LeastGit + " or later"
+		problems = append(problems, diag.Warning(diag.GitFailed, 0, message, "Upgrade git, or set specwatch.workspace: in-place."))
+	}
+	return examined(name, r.WorkspacesDir(), problems...)
 }
 
 func examineStore(r *change.Reader) Examination {

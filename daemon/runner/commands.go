@@ -154,10 +154,10 @@ func (c child) runBaseline(ctx context.Context) (*phases.Baseline, error) {
 	}
 	baseline := phases.Baseline{Checks: commands.checks, IsBroken: commands.isBroken}
 	// One that is broken may well be mended outside the code, and then has to run again.
-	if baseline.IsBroken || ctx.Err() != nil {
-		return &baseline, nil
+	if !baseline.IsBroken && ctx.Err() == nil {
+		err = c.keeper.SaveBaseline(workspace.Baseline{Baseline: baseline, Leftovers: w.Leftovers()})
 	}
-	return &baseline, c.keeper.SaveBaseline(workspace.Baseline{Baseline: baseline, Leftovers: w.Leftovers()})
+	return &baseline, err
 }
 
 // runLanding merges the change's code with the user's folder, and tests the result unless exactly that has passed.

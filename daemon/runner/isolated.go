@@ -171,7 +171,8 @@ func (c child) strayFiles(w *workspace.Workspace, writes workspace.Writes, taken
 	}
 	for _, file := range writes.Files {
 		isCode := !strings.HasPrefix(file, c.keeper.FromTop(openspec.Dir)+"/")
-		if !owned[file] && !(isApplying && isCode) && len(stray) < most {
+		isOwned := owned[file] || isApplying && isCode
+		if !isOwned && len(stray) < most {
 			stray = append(stray, file)
 		}
 	}

@@ -78,8 +78,9 @@ func (k *Keeper) removeWorkspace(ctx context.Context, record *Record, user gitst
 
 func (k *Keeper) warnOfLateEdits(ctx context.Context, w *Workspace, user gitstore.Identity) diag.Problems {
 	writes, err := w.writes(ctx, user, gitstore.Message{Subject: string(w.status.Change) + ": edits after the landing"})
-	if err != nil || len(writes.Files) == 0 || k.SetAside(ctx, w.status.Change, writes.Version) != nil {
-		return nil // discard tries again
+	areKept := err == nil && len(writes.Files) > 0 && k.SetAside(ctx, w.status.Change, writes.Version) == nil
+	if !areKept {
+		return nil // after a failure, discard tries again
 	}
 	w.status.Seen = writes.Version
 	message := "the workspace of " + string(w.status.Change) + " was edited after its code had landed, and those edits have not"

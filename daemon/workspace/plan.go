@@ -164,7 +164,7 @@ func (l *Looker) inTheWay(ctx context.Context, differences []snapshot.Difference
 }
 
 // hasFolderInTheWay reports whether a file's place is taken by a folder, or that of one of its folders by a file, which the landing does not remove.
-func (l *Looker) hasFolderInTheWay(file string, replaced snapshot.Entries) (isInTheWay bool) {
+func (l *Looker) hasFolderInTheWay(file string, replaced snapshot.Entries) bool {
 	top := os.DirFS(l.Top())
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		if info, err := fs.Lstat(top, dir); err == nil && !info.IsDir() {
@@ -174,11 +174,13 @@ func (l *Looker) hasFolderInTheWay(file string, replaced snapshot.Entries) (isIn
 	if info, err := fs.Lstat(top, file); err != nil || !info.IsDir() {
 		return false
 	}
-	_ = fs.WalkDir(top, file, func(inner string, entry fs.DirEntry, err error) error {
-		isInTheWay = isInTheWay || err != nil || !entry.IsDir() && replaced[inner] == ""
-		return nil
+	err := fs.WalkDir(top, file, func(inner string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && replaced[inner] == "" {
+			return fs.ErrExist
+		}
+		return err
 	})
-	return isInTheWay
+	return err != nil
 }
 
 // HasChangedSince reports whether the user's folder is no longer that tree.

@@ -15,6 +15,14 @@ import (
 // LeastGit is the first version of git that can merge without a work tree.
 const LeastGit = "2.38"
 
+// CanMerge reports whether the user's git is that new.
+func CanMerge(ctx context.Context) bool {
+	said, _ := gitcmd.New(ctx, "", "version").Line() // then there is no version in it
+	var major, minor int
+	_, _ = fmt.Sscanf(said, "git version %d.%d", &major, &minor)
+	return major > 2 || major == 2 && minor >= 38
+}
+
 // Merge carries the edits from base to change over to checkout. The files that conflict have markers in the result.
 func (r *Repo) Merge(ctx context.Context, base, checkout, change Tree) (merged Tree, conflicts []string, err error) {
 	switch base {

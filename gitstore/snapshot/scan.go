@@ -105,15 +105,11 @@ func (r *Repo) Scan(ctx context.Context, f Folder, rules Rules) (Scan, error) {
 	return scan, err
 }
 
-func (rules Rules) pathspecs() []string {
-	if rules.Except == "" {
-		return nil
-	}
-	return append([]string{"--"}, gitcmd.Pathspecs("literal,exclude", []string{rules.Except})...)
-}
-
 func (r *Repo) editedAndGone(ctx context.Context, f Folder, rules Rules) (edited, gone []string, err error) {
-	args := append([]string{"-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"}, rules.pathspecs()...)
+	args := []string{"-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", "--"}
+	if rules.Except != "" {
+		args = append(args, gitcmd.Pathspecs("literal,exclude", []string{rules.Except})...)
+	}
 	records, err := r.git(ctx, f, "diff-files", args...).Records()
 	for pair := range slices.Chunk(records, 2) {
 		switch status, file := pair[0], pair[len(pair)-1]; {
@@ -137,7 +133,10 @@ func (r *Repo) Unknown(ctx context.Context, f Folder, rules Rules) ([]string, er
 		pattern := "--exclude=!/" + literalPattern.Replace(rules.Unignore)
 		args = append(args, pattern, pattern+"/**")
 	}
-	files, err := r.git(ctx, f, "ls-files", append(args, rules.pathspecs()...)...).Records()
+	if rules.Except != "" {
+		args = append(args, "--exclude=/"+literalPattern.Replace(rules.Except)) // unlike a pathspec, this saves the walk
+	}
+	files, err := r.git(ctx, f, "ls-files", args...).Records()
 	return slices.DeleteFunc(files, rules.ignores), err
 }
 
