@@ -11,7 +11,7 @@ import (
 
 // apply is the rule for the phase that works through the task list.
 func (d *decider) apply(n Node, reached bool) State {
-	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()
+	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()+d.asidesNote(n)
 	revise := d.readCodeRevision(n)
 	state, isFinished := d.awaitWork(n, reached, revise.Ticked)
 	isRunning := d.out.Local.Runs[n.ID].Active != nil
@@ -72,7 +72,7 @@ func (d *decider) awaitTasks(n Node, reached bool, open spec.Tasks) State {
 	case d.isBaselineInTheWay(n, reached):
 		return Failed
 	case d.in.Code.IsApart():
-		d.waitOnceReached(reached, "do the tasks in the change's workspace, and tick them in "+d.in.Graph.TaskList)
+		d.waitOnceReached(reached, "do the tasks in the change's workspace, and tick them in "+d.in.Graph.TaskList+" here")
 	default:
 		d.waitOnceReached(reached, "do the tasks and tick them in "+d.in.Graph.TaskList)
 	}

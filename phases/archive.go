@@ -39,6 +39,11 @@ func (d *decider) archive(n Node, reached bool) State {
 // checkCode adds the findings that only the archive and a landing wait for. It reports whether the code could land.
 func (d *decider) checkCode(reached bool) bool {
 	d.blocks(d.findOutsideEdits(), reached)
+	d.blocks(d.findVanishedCode(), reached)
+	if unused := d.in.Code.Unused; len(unused) > 0 {
+		text := "the workspace's openspec/ is only a copy, so the edits there have no effect: " + SomeOf(unused)
+		d.out.Problems = append(d.out.Problems, diag.Warning(diag.SetAside, 0, text, "Make them in your own folder."))
+	}
 	if trouble := d.in.Code.Trouble; trouble != "" && d.in.Code.ByAgent {
 		problem := diag.Error(diag.CodeUnreadable, 0, "the change's code cannot be listed: "+trouble, "")
 		d.out.Problems = append(d.out.Problems, problem)
@@ -95,7 +100,7 @@ func (d *decider) archiveContent(n Node) content {
 	c.digest = spec.DigestOf(parts...)
 	c.change = "an artifact, or what the merge will do, changed"
 	if d.covered.ByAgent {
-		return d.withCode(c)
+		return d.withBranch(d.withCode(c))
 	}
 	return c
 }

@@ -3,6 +3,7 @@ package phases
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"specwatch/openspec/diag"
 )
@@ -61,4 +62,14 @@ func (d *decider) showAsides() {
 
 func (a Aside) isSame(other Aside) bool {
 	return a.Commit == other.Commit && slices.Equal(a.Remarks, other.Remarks)
+}
+
+// asidesNote tells a phase's agent what its earlier runs wrote in vain.
+func (d *decider) asidesNote(n Node) (note string) {
+	for _, aside := range d.out.Local.Asides {
+		if aside.Phase == n.ID && !aside.Seen {
+			note += "An earlier run of " + strings.Join(aside.Lines(), ". ") + ".\n\n"
+		}
+	}
+	return note
 }

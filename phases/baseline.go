@@ -62,7 +62,7 @@ func (d *decider) isBaselineInTheWay(apply Node, reached bool) bool {
 		d.out.Local.Baseline = nil
 		return false
 	}
-	const fix = "specwatch status has the log's path. Mend it in your folder, and retry."
+	const fix = "specwatch status has the path of apply's log. Mend your folder, or the commands under specwatch.verify, and retry."
 	finding := d.addFinding(BrokenBaseline, "before any agent has touched the code, "+baseline.Failure, fix)
 	if !d.blocks(finding, reached) {
 		return false

@@ -20,6 +20,8 @@ type Code struct {
 	Listed []evidence.File
 	// IsMissing is set where .evidence.json names code that this clone does not have.
 	IsMissing bool
+	// HasVanished is set where an agent's code was in the user's folder, and none of it is now.
+	HasVanished bool
 	// Trouble says why the files could not be listed.
 	Trouble string
 	// Edited is when one of the files was last saved, if that is known.
@@ -27,12 +29,15 @@ type Code struct {
 
 	// Workspace is the project's root in the change's own workspace, while its code is there.
 	Workspace string
-	// Branch is the one that the user has checked out, or "" for none.
-	Branch string
 	// Conflicts are the files that did not merge with the checkout, and Markers those that have conflict markers.
 	Conflicts, Markers []string
 	// LeftOut is what the workspace has that no commit can: files that are too large, and edits in other repositories.
-	LeftOut []string
+	LeftOut               []string
+	HasAgentSeenConflicts bool
+	// KeptAt is where an earlier workspace with such work has been moved.
+	KeptAt string
+	// Unused are the files of the workspace's own openspec/ that a person has edited, to no effect.
+	Unused []string
 
 	// Neighbours are the other changes that have code in the user's folder.
 	Neighbours []openspec.Name
@@ -83,6 +88,15 @@ func (d *decider) withCode(c content) content {
 	c.digest = spec.DigestOf(c.digest, d.covered.Digest())
 	c.edited = later(c.edited, d.in.Code.Edited)
 	c.change = "the code or " + c.change
+	return c
+}
+
+// withBranch adds where the code will land.
+func (d *decider) withBranch(c content) content {
+	if d.covered.Place == evidence.InWorkspace && len(d.covered.Files) > 0 {
+		c.digest = spec.DigestOf(string(c.digest), d.covered.Branch)
+		c.change = "the branch, " + c.change
+	}
 	return c
 }
 
@@ -150,6 +164,9 @@ func (d *decider) readCodeRevision(apply Node) reading {
 	revise := d.readBox(apply.ID.Box(approvals.Revise), d.codeRevisionDigest(apply), anyTime)
 	if len(revise.stale) > 0 && !revise.Ticked {
 		revise.Remark, revise.Notes = "", nil
+	}
+	if !revise.Ticked && d.hasAgent(apply) && d.in.Isolation && !d.isolates(apply, false) {
+		revise.Details = []string{"The code is in your folder, so the agent will work there."}
 	}
 	if revise.Ticked && revise.Note() == "" {
 		revise.Details = []string{"Say what to change on indented lines here."}

@@ -42,6 +42,9 @@ func (d *decider) concludeRun(ending Ending) {
 	run.Cost += ending.Report.Cost
 	if !active.Worker.IsCommands() {
 		run.Summary, run.Risks, run.Wrote = ending.Report.Summary, ending.Report.Risks, d.artifacts[n.ID].digest
+		if ending.Interrupted && result.made {
+			run.Risks = "It may be unfinished: " + active.Name() + " was interrupted."
+		}
 		if ending.Trouble != "" && run.Failure == "" && !ending.Interrupted {
 			run.Risks = strings.TrimSpace(fmt.Sprintf("It may be unfinished: %s %s. %s", active.Worker, ending.Trouble, run.Risks))
 		}
@@ -61,7 +64,7 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 		return progress{ending.Baseline != nil, "did not finish"}
 	case active.Purpose == ForLanding:
 		local.Landing = ending.Landing
-		if ending.Landing != nil && ending.Landing.HasConflicts {
+		if ending.Landing != nil && ending.Landing.HasConflicts() {
 			local.Landing, local.Repairs, local.ReportIsOld = nil, 0, true
 		}
 		return progress{ending.Landing != nil, "did not finish"}
@@ -93,6 +96,9 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 func (d *decider) recordSideEffects(n Node, active ActiveRun, ending Ending, result progress) {
 	local := &d.out.Local
 	ending.Aside.Phase, ending.Aside.Worker = n.ID, active.Worker
+	if ending.Landing != nil && ending.Landing.HasConflicts() {
+		ending.Aside.Remarks = []string{"the code conflicted with your folder in " + SomeOf(ending.Landing.Conflicts) + ", so read those again"}
+	}
 	local.setAside(ending.Aside)
 	if len(ending.OutsideEdits) > 0 {
 		// What has to be undone goes back to before the first edit.
@@ -120,7 +126,7 @@ func (d *decider) judgeRun(n Node, active ActiveRun, ending Ending, result progr
 			failure += ", and said " + diag.Quote(ending.Report.Summary)
 		}
 		return "failed", failure
-	case ending.Landing != nil && ending.Landing.HasConflicts:
+	case ending.Landing != nil && ending.Landing.HasConflicts():
 		return "met a conflict", ""
 	case ending.haveCommandsFailed():
 		return "failed", "" // the run is sound, and its result has the failure

@@ -89,7 +89,7 @@ func (d *decider) checkLimits(n Node, run RunRecord, job Job) RunRecord {
 	allowed := maxRuns + min(len(d.out.Tasks), 10*maxRuns)
 	switch spent := d.out.Local.RunsSinceDecision; {
 	case run.Failure != "":
-	case d.out.Local.MayBeAgents && !job.RunsCommands:
+	case d.out.Local.MayBeAgents && !job.RunsCommands && len(d.out.Approvals.Ticks()) == 0:
 		run.Failure = "the change appeared while an agent was working in your folder, so it waits for a person"
 	case run.Attempts > maxRepairs:
 		run.Failure = fmt.Sprintf("%d attempts in a row did not finish it", run.Attempts)

@@ -52,7 +52,7 @@ func (d *decider) addFinding(id FindingID, text, fix string, evidence ...spec.Di
 	finding := Finding{ID: id, Text: text, Waived: waive.Ticked && waive.Note() != "", Note: waive.Note(), fix: fix}
 	waive.Asks = "Finding: " + text + "."
 	if !finding.Waived {
-		waive.Details = []string{"To let it pass, tick this and say why on an indented line here."}
+		waive.Details = []string{fix, "To let it pass, tick this and say why on an indented line here."}
 	}
 	d.findingBoxes = append(d.findingBoxes, waive.Box)
 	d.out.Findings = append(d.out.Findings, finding)
@@ -84,12 +84,24 @@ func (d *decider) findMissingCode() Finding {
 	if !d.in.Code.IsMissing {
 		return Finding{}
 	}
-	const fix = "Go on in the clone that has it, or run specwatch land there, and pull. If the change has been renamed, give it its old name."
+	fix := "Go on in the clone that has it, or run specwatch land there, and pull. If it landed here and git has undone that, " +
+		"run specwatch restore " + string(d.in.Change.Name) + ". If the change has been renamed, give it its old name."
 	return d.addFinding(MissingCode, "this clone does not have the change's code yet", fix, d.covered.Digest())
+}
+
+func (d *decider) findVanishedCode() Finding {
+	if !d.in.Code.HasVanished {
+		return Finding{}
+	}
+	fix := "Switch to the branch that has it, or pull it. If it had landed, specwatch restore " + string(d.in.Change.Name) + " brings it back."
+	return d.addFinding(MissingCode, "the change's code is no longer in your folder", fix)
 }
 
 func (d *decider) findLeftOut() Finding {
 	code := d.in.Code
+	if len(code.LeftOut) == 0 && code.KeptAt != "" {
+		return d.addFinding(NotRecorded, "an earlier workspace had work that cannot land", "It is kept in "+code.KeptAt+".")
+	}
 	if len(code.LeftOut) == 0 {
 		return Finding{}
 	}

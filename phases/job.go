@@ -48,7 +48,7 @@ func (j Job) nextAction() string {
 	case j.Purpose == ForBaseline:
 		return "wait for the baseline (" + string(j.Node.ID) + ")"
 	case j.Purpose == ForLanding:
-		return "the landing of the code, which specwatch watch, specwatch archive or specwatch land carries out"
+		return "wait for the code to land; with no daemon, run specwatch archive or specwatch land"
 	case j.RunsCommands:
 		return "the build and test commands, which specwatch watch or specwatch archive runs"
 	}

@@ -20,29 +20,31 @@ type Landing struct {
 	Landings int `json:"landings,omitempty"`
 	// Obstacle says why the result could not be tested or written. Unlike a failure of the commands, it cannot be waived.
 	Obstacle string `json:"obstacle,omitempty"`
-	// HasConflicts is set where there is no result, and the workspace has the conflicts.
-	HasConflicts bool `json:"conflicts,omitempty"`
+	// Conflicts are the files that did not merge.
+	Conflicts []string `json:"conflicts,omitempty"`
 }
 
+// HasConflicts reports whether there is no result, and the workspace has the conflicts.
+func (l Landing) HasConflicts() bool { return len(l.Conflicts) > 0 }
+
 // HasFailed reports whether the run found anything wrong.
-func (l Landing) HasFailed() bool { return l.Failure != "" || l.Obstacle != "" || l.HasConflicts }
+func (l Landing) HasFailed() bool { return l.Failure != "" || l.Obstacle != "" || l.HasConflicts() }
 
 func (d *decider) landingSubject() spec.Digest {
 	return spec.DigestOf(d.commandsSubject(), d.covered.Digest())
 }
 
-// readLand offers to land the code without the archive, while nothing else is being done to it. It reports whether that is ticked.
+// readLand offers to land the code without the archive, while no agent is to work on it. It reports whether that is ticked.
 func (d *decider) readLand() bool {
-	apply, verify := d.in.Graph.NodeOfKind(Applying), d.in.Graph.NodeOfKind(Verifying)
-	isBeingWorkedOn := func(n Node) bool {
-		return d.out.State(n.ID) == Running || slices.ContainsFunc(d.out.Jobs, func(job Job) bool { return job.Node.ID == n.ID })
-	}
-	if !d.in.Code.IsApart() || !d.out.HasReachedCode || isBeingWorkedOn(apply) || isBeingWorkedOn(verify) || d.hasConflict {
+	apply := d.in.Graph.NodeOfKind(Applying).ID
+	isBeingApplied := d.out.State(apply) == Running || slices.ContainsFunc(d.out.Jobs, func(job Job) bool { return job.Node.ID == apply })
+	if !d.in.Code.IsApart() || !d.out.HasReachedCode || isBeingApplied || d.hasConflict {
 		return false
 	}
-	land := d.readBox(approvals.Label{Verb: approvals.Land}, spec.DigestOf(string(approvals.Land), string(d.covered.Digest())), anyTime)
+	digest := spec.DigestOf(string(approvals.Land), string(d.covered.Digest()), d.covered.Branch)
+	land := d.readBox(approvals.Label{Verb: approvals.Land}, digest, anyTime)
 	if len(land.stale) > 0 && !land.Ticked {
-		d.addNotice(notice{`"land" was ticked for other code`, "Read it and tick again."})
+		d.addNotice(notice{`"land" was ticked for other code, or another branch`, "Read it and tick again."})
 	}
 	land.Details = []string{"Puts the code into your folder without the archive, as for a pull request."}
 	if !d.hasShownCode {
@@ -108,7 +110,7 @@ func (d *decider) conflictProblems() (problems diag.Problems) {
 	}
 	for _, file := range d.conflictsWithoutMarkers() {
 		const text = "this change and the checkout have both changed it, in a way that git cannot merge"
-		problems = append(problems, diag.Error(diag.CodeConflict, 0, text, "See that it is as both need it.").In(file))
+		problems = append(problems, diag.Error(diag.CodeConflict, 0, text, "See that it is as both need it; git log has the change's own version.").In(file))
 	}
 	return problems
 }
@@ -132,7 +134,8 @@ func (d *decider) awaitResolution(apply Node, reached bool) (hasConflict bool, s
 	if !hasOurMarkers {
 		finding = d.addFinding(MergeConflict, "the code has a conflict in "+files, fix, d.covered.Digest())
 	}
-	if !finding.Waived && !d.force && d.isDelegated(apply) && d.out.Local.Repairs < maxRepairs {
+	isAgentsTurn := d.isDelegated(apply) && (len(code.Markers) > 0 || !code.HasAgentSeenConflicts)
+	if !finding.Waived && !d.force && isAgentsTurn && d.out.Local.Repairs < maxRepairs {
 		d.out.toFix[apply.ID] = problems
 		d.waitOnceReached(reached, "resolve the conflict", problems...)
 		return true, Ready

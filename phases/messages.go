@@ -104,11 +104,11 @@ func (d *decider) writeMessages() {
 	}
 }
 
-// problemMessages are the first problems. Questions have boxes of their own, and the Next line names a missing file.
+// problemMessages are the first problems. Questions and findings have boxes of their own, and the Next line names a missing file.
 func (d *decider) problemMessages() (messages []string) {
 	const most = 20
 	for _, p := range d.out.Problems {
-		if merge.IsQuestion(p) || p.Code == diag.Empty {
+		if merge.IsQuestion(p) || p.Code == diag.Finding || p.Code == diag.Empty {
 			continue
 		}
 		if len(messages) == most {

@@ -91,10 +91,10 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 		return "An agent is running for this change, in your folder. Wait for it, or stop it."
 	case label.Verb == approvals.Waive:
 		return "There is no such finding."
-	case label.Verb == approvals.Land && !d.in.Code.IsApart():
+	case label.Verb == approvals.Land && !d.in.Code.IsApart() && !d.out.Local.IsRunning():
 		return "The change has no code in a workspace."
 	case label.Verb == approvals.Land:
-		return "The plan has to be approved, and no run or conflict may be open."
+		return "The plan has to be approved, and apply must have no run or conflict open."
 	case label.Verb == approvals.Answer:
 		return "The merge does not ask that."
 	case !namesPhase:

@@ -140,7 +140,9 @@ func notVerifiedYet() diag.Problem {
 // awaitVerification is for a verification that has yet to run. An approval of its result waits for it.
 func (d *decider) awaitVerification(n Node, reached bool, action string, obstacles diag.Problems) State {
 	d.keepApproval(n.ID, d.workContent(n))
-	d.waitOnceReached(reached, action, obstacles...)
+	if reached {
+		d.waitFor(action, obstacles...)
+	}
 	return Ready
 }
 

@@ -52,6 +52,20 @@ func TestAnEditablePythonInstallTestsTheWorkspacesCode(t *testing.T) {
 	}
 }
 
+func TestASetUpThatLinksToTheUsersPythonEnvironmentIsAFinding(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.put(".gitignore", ".venv\n")
+	w.put(".venv/lib/python3/site-packages/locker.pth", w.path("src")+"\n")
+	w.put("openspec/config.yaml", `specwatch: {verify: {setup_command: 'ln -s "$SPECWATCH_CHECKOUT/.venv" .'}}`)
+	w.commitAll()
+	w.run("specwatch", "trust", "--yes")
+	w.start(append([]string{"watch"}, applyAgent("true")...)...)
+	w.awaitText("../log", "watching")
+	w.plan("x")
+	w.awaitText("openspec/changes/x/approvals.md", "Finding: .*imports the code in your folder")
+}
+
 func TestCodeLandsFromEveryStore(t *testing.T) {
 	slow(t)
 	for _, mode := range []string{"hybrid", "engram", "none"} {

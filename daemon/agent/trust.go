@@ -44,7 +44,8 @@ func geminiTrust(project state.Project) (isTrusted, hasRule bool) {
 		}
 		folder, _ = filepath.EvalSymlinks(folder) // one that is gone covers nothing
 		below, err := filepath.Rel(folder, project.Root)
-		if err == nil && filepath.IsLocal(below) && len(rule) > len(longest) {
+		isStricter := len(rule) == len(longest) && level == "DO_NOT_TRUST"
+		if err == nil && filepath.IsLocal(below) && (len(rule) > len(longest) || isStricter) {
 			longest = rule
 		}
 	}

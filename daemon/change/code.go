@@ -40,12 +40,14 @@ func (r *Reader) useRecord(v *View, record workspace.Record) {
 	if v.evidence.Code.Place == evidence.InPlace {
 		v.Code.Listed = v.evidence.Code.Files
 	}
-	if len(record.Files) == 0 && !record.HasHadFiles {
+	if len(record.Files) == 0 && !record.HasHadFiles() {
 		v.Code.Files = v.Code.Listed
 	}
+	v.Code.HasVanished = record.Place == evidence.InPlace && record.ByAgent && record.HasHadFiles() && len(record.Files) == 0 && record.Trouble == ""
 	if record.HasWorkspace() {
 		chain := record.Chain
-		v.Code.Workspace, v.Code.Branch = r.Keeper().Own(record).Root(), chain.Branch
+		v.Code.Workspace = r.Keeper().Own(record).Root()
+		v.Code.HasAgentSeenConflicts, v.Code.KeptAt, v.Code.Unused = chain.HasAgentSeenConflicts, chain.KeptAt, chain.Unused
 		v.Code.Conflicts, v.Code.Markers, v.Code.LeftOut = chain.Conflicts, chain.Markers, chain.LeftOut
 	}
 }
@@ -115,12 +117,12 @@ func (r *Reader) compareWithEvidence(ctx context.Context, v *View) error {
 		return err
 	}
 	hasArrived := slices.ContainsFunc(now, func(file evidence.File) bool { return file.After != file.Before })
-	if !hasArrived && !v.Record.HasHadFiles {
+	if !hasArrived && !v.Record.HasHadFiles() {
 		v.Code = codeInEvidence(recorded)
 		v.Code.IsMissing = true
 		return nil
 	}
-	if slices.Equal(v.Code.Files, v.Code.Listed) && !v.Record.HasHadFiles {
+	if slices.Equal(v.Code.Files, v.Code.Listed) && !v.Record.HasHadFiles() {
 		v.Code.Files = now
 	}
 	v.Code.Listed = now
@@ -191,6 +193,12 @@ func (v *View) nextLook() time.Duration {
 	}
 	// However large the repository, looking takes a small share of the time.
 	return min(max(soonest, 100*v.lookTook), latest)
+}
+
+// isParked reports whether a name belongs to a change whose folder is gone while its code is still in a workspace.
+func (r *Reader) isParked(name openspec.Name) bool {
+	record, _ := r.Keeper().Load(name) // a step reports one that cannot be read
+	return record.HasWorkspace() && !r.Tree.Has(name)
 }
 
 // ParkedChanges warns of each change whose folder is gone while its code is still in a workspace.

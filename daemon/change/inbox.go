@@ -123,7 +123,7 @@ func (r *Reader) take(ctx context.Context, drop openspec.Drop) (openspec.Name, e
 // the same inbox file, still has that text, and has no approval.
 func (r *Reader) canTakeInto(ctx context.Context, drop openspec.Drop, name openspec.Name) bool {
 	if !name.Valid() || !r.Tree.Exists(name.Dir()) {
-		return name.Valid()
+		return name.Valid() && !r.isParked(name)
 	}
 	if drop.Folder {
 		return false

@@ -32,6 +32,11 @@ func (e *Engine) New(ctx context.Context, title, idea string) (Result, error) {
 		if w.Tree.Exists(name.Dir()) {
 			return "", diag.Error(diag.NameTaken, 0, "there is a change "+diag.Quote(string(name))+" already", "Choose another name.")
 		}
+		if w.isParked(name) {
+			refusal := parked(name)
+			refusal.Level = diag.ErrorLevel
+			return "", refusal
+		}
 		return filepath.Join(w.FilesElsewhere(), name.Dir()), w.Tree.Write(name.Path(file), []byte(text))
 	})
 	if err != nil {

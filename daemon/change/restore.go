@@ -36,6 +36,9 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 		if missing != nil {
 			name = openspec.Name(change) // a deleted change can be restored too
 		}
+		if missing == nil && revision == "" {
+			return name, r.restoreLandedCode(ctx, name)
+		}
 		commit, err := r.commitToRestore(name, revision)
 		if err != nil || !name.Valid() {
 			return "", cmp.Or(err, missing)
@@ -62,13 +65,21 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 	return e.reopen(ctx, name)
 }
 
+// restoreLandedCode is for a change that is there, and whose code has gone from the user's folder since it landed.
+func (r *Reader) restoreLandedCode(ctx context.Context, name openspec.Name) error {
+	v := r.LookAtCode(ctx, r.Decide(ctx, r.Observe(ctx, name)))
+	if v.Code.IsMissing || v.Code.HasVanished {
+		if hasLanded, err := r.Keeper().RestoreLanded(ctx, name); hasLanded || err != nil {
+			return err
+		}
+	}
+	const fix = "Name a commit with --to; specwatch log lists them."
+	return diag.Error(diag.UnknownCommit, 0, string(name)+" is not gone, and no code of it that has landed here is", fix)
+}
+
 func (r *Reader) commitToRestore(name openspec.Name, revision string) (history.Hash, error) {
 	if revision != "" {
 		return r.FindCommit(revision)
-	}
-	const fix = "Name a commit with --to; specwatch log lists them."
-	if r.Tree.Has(name) {
-		return "", diag.Error(diag.UnknownCommit, 0, string(name)+" is not gone", fix)
 	}
 	for commit, err := range r.History.Log() {
 		if err != nil {

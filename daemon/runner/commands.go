@@ -71,6 +71,10 @@ func (c child) setUp(ctx context.Context, w *workspace.Workspace) (*commandRun, 
 	if commands.checks.Failure == "" {
 		commands.checks.Output = ""
 	}
+	if commands.checks.Failure == "" && w.ImportsFromCheckout() {
+		commands.checks.Failure = "the set-up has left a Python environment that imports the code in your folder, and not the workspace's"
+		commands.isBroken = true
+	}
 	return commands, err
 }
 
@@ -147,7 +151,7 @@ func (c child) runBaseline(ctx context.Context) (*phases.Baseline, error) {
 	commands.checks.Tree = string(record.Chain.Head.Tree)
 	if known, isKnown := c.keeper.KnownBaseline(commands.checks); isKnown && !commands.isBroken {
 		_, _ = fmt.Fprint(c.process.Log, "The commands have run on this code already.\n\n", known.Output)
-		return &known.Baseline, w.AddLeftovers(known.Leftovers)
+		return &known.Baseline, w.AddOutputs(known.Outputs)
 	}
 	if err := w.RunCommands(ctx, func() { c.buildAndTest(ctx, commands) }); err != nil {
 		return nil, err
@@ -155,7 +159,7 @@ func (c child) runBaseline(ctx context.Context) (*phases.Baseline, error) {
 	baseline := phases.Baseline{Checks: commands.checks, IsBroken: commands.isBroken}
 	// One that is broken may well be mended outside the code, and then has to run again.
 	if !baseline.IsBroken && ctx.Err() == nil {
-		err = c.keeper.SaveBaseline(workspace.Baseline{Baseline: baseline, Leftovers: w.Leftovers()})
+		err = c.keeper.SaveBaseline(workspace.Baseline{Baseline: baseline, Outputs: w.Outputs()})
 	}
 	return &baseline, err
 }
@@ -172,8 +176,8 @@ func (c child) runLanding(ctx context.Context) (*phases.Landing, error) {
 		return nil, err
 	}
 	landing.Onto, landing.Tree, landing.Landings = string(merged.Onto), string(merged.Result.Tree), merged.Landings
-	landing.HasConflicts = len(merged.Conflicts) > 0
-	if landing.HasConflicts {
+	landing.Conflicts = merged.Conflicts
+	if landing.HasConflicts() {
 		return landing, nil
 	}
 	landing.Obstacle = c.obstacleTo(ctx, merged)

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"strings"
-	"sync"
-	"time"
+	"slices"
 
 	"specwatch/daemon/agent"
 	"specwatch/daemon/change"
 	"specwatch/daemon/workspace"
-	"specwatch/openspec"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
@@ -36,6 +31,7 @@ func (c child) runAgentInWorkspace(ctx context.Context) (phases.Ending, diag.Pro
 		return phases.Ending{}, nil, err
 	}
 	copiedAt := c.StampsIn(w.Root())
+	remarkOnIgnored := c.watchIgnored(ctx, w)
 	finishTicks := c.followTicks(ctx, w)
 	ending, warnings := c.runAgent(ctx, c.processIn(w), agent.ProcessInWorkspace(c.Agent, c.engine.Project))
 
@@ -44,6 +40,7 @@ func (c child) runAgentInWorkspace(ctx context.Context) (phases.Ending, diag.Pro
 	defer cancel()
 	ticksErr := finishTicks(ctx)
 	ending.Aside, err = c.takeBack(ctx, w, copiedAt, ending.Trouble == "")
+	ending.Aside.Remarks = append(ending.Aside.Remarks, remarkOnIgnored(ctx)...)
 	return ending, warnings, cmp.Or(err, ticksErr)
 }
 
@@ -57,66 +54,6 @@ func (c child) workspaceForAgent(ctx context.Context) (*workspace.Workspace, err
 		return nil, err
 	}
 	return c.borrow(ctx, code)
-}
-
-// tickPollInterval is how often apply's task list is read.
-const tickPollInterval = 200 * time.Millisecond
-
-// followTicks takes back the ticks of tasks as they happen. finish takes the last, or undoes them all if the workspace is gone.
-func (c child) followTicks(ctx context.Context, w *workspace.Workspace) (finish func(context.Context) error) {
-	if c.Job.Node.Kind != phases.Applying {
-		return func(context.Context) error { return nil }
-	}
-	taken := c.marksAtStart()
-	take := func(ctx context.Context, marks spec.Marks) error {
-		news := differing(marks, taken)
-		if len(news) == 0 {
-			return nil
-		}
-		err := Guard(func() error { return c.engine.TakeTicks(ctx, c.Run, news) })
-		if err == nil {
-			maps.Copy(taken, news)
-		}
-		return err
-	}
-	done := make(chan struct{})
-	var following sync.WaitGroup
-	following.Go(func() {
-		for ticks := time.Tick(tickPollInterval); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-				_ = take(ctx, c.marksIn(w)) // then they are still news at the next look
-			}
-		}
-	})
-	return func(ctx context.Context) error {
-		close(done)
-		following.Wait()
-		if w.IsGone() {
-			return take(ctx, c.marksAtStart())
-		}
-		return take(ctx, c.marksIn(w))
-	}
-}
-
-func (c child) listAtStart() string { return disk.Decode(c.Copy[c.Change.Path(c.TaskList)]) }
-
-func (c child) listIn(w *workspace.Workspace) string {
-	list, _ := disk.At(w.Root()).Read(c.Change.Path(c.TaskList), disk.MaxParsed) // one that cannot be read has no ticks
-	return list.Text()
-}
-
-func (c child) marksAtStart() spec.Marks { return spec.MarksIn(c.listAtStart(), c.listAtStart()) }
-
-func (c child) marksIn(w *workspace.Workspace) spec.Marks {
-	return spec.MarksIn(c.listAtStart(), c.listIn(w))
-}
-
-func differing(marks, from spec.Marks) spec.Marks {
-	maps.DeleteFunc(marks, func(task spec.TaskID, mark string) bool { return from[task] == mark })
-	return marks
 }
 
 // takeBack deals with all that the agent has written.
@@ -170,8 +107,7 @@ func (c child) strayFiles(w *workspace.Workspace, writes workspace.Writes, taken
 		owned[c.keeper.FromTop(c.Change.Path(c.TaskList))] = true
 	}
 	for _, file := range writes.Files {
-		isCode := !strings.HasPrefix(file, c.keeper.FromTop(openspec.Dir)+"/")
-		isOwned := owned[file] || isApplying && isCode
+		isOwned := owned[file] || isApplying && w.IsCode(file)
 		if !isOwned && len(stray) < most {
 			stray = append(stray, file)
 		}
@@ -185,4 +121,19 @@ func remarkOnGit(w *workspace.Workspace) []string {
 		return nil
 	}
 	return []string{"git in the workspace has " + phases.SomeOf(hidden) + ", but only the files there are the change's code"}
+}
+
+// watchIgnored gives a function that names the ignored files which apply has added since. Tests that need one would fail for no plain reason.
+func (c child) watchIgnored(ctx context.Context, w *workspace.Workspace) func(context.Context) []string {
+	if c.Job.Node.Kind != phases.Applying {
+		return func(context.Context) []string { return nil }
+	}
+	before := w.IgnoredFiles(ctx)
+	return func(ctx context.Context) []string {
+		added := slices.DeleteFunc(w.IgnoredFiles(ctx), func(file string) bool { return slices.Contains(before, file) })
+		if len(added) == 0 {
+			return nil
+		}
+		return []string{string(c.Worker) + " also wrote " + phases.SomeOf(added) + ", which git ignores, so that is neither tested nor landed"}
+	}
 }

@@ -10,7 +10,7 @@ import (
 // Baseline is what the commands did on a tree, kept so that the next change to start from that tree need not run them.
 type Baseline struct {
 	phases.Baseline
-	Leftovers []string `json:"leftovers,omitempty"`
+	Outputs []string `json:"outputs,omitempty"`
 }
 
 const baselinesFile = "baselines.json"

@@ -70,6 +70,7 @@ func (k *Keeper) removeWorkspace(ctx context.Context, record *Record, user gitst
 	}
 	keptAt, err := w.discard(ctx, user)
 	if keptAt != "" {
+		record.Chain.KeptAt = keptAt
 		message := "the workspace of " + string(record.Change) + " has work that no commit can hold, so it is kept in " + keptAt
 		warnings = append(warnings, diag.Warning(diag.WorkspaceKept, 0, message, "Delete it when you no longer need it."))
 	}
@@ -137,4 +138,18 @@ func (k *Keeper) Restore(ctx context.Context, name openspec.Name) error {
 		return err
 	}
 	return k.records.Delete(dropped.fileOf(record))
+}
+
+// RestoreLanded puts a change's code back into a workspace, as it was before it landed. It is for a landing
+// that has been undone with git, and reports whether there was one.
+func (k *Keeper) RestoreLanded(ctx context.Context, name openspec.Name) (bool, error) {
+	record, err := k.load(beforeLanding, name)
+	if err != nil || !record.Exists() {
+		return false, err
+	}
+	_, err = k.update(ctx, name, func(now *Record) error {
+		*now = record
+		return k.pin(ctx, record)
+	})
+	return true, err
 }

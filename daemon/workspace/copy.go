@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"specwatch/daemon/state"
 	"specwatch/gitstore"
 	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
@@ -20,6 +21,10 @@ type Copy map[string][]byte
 
 // show replaces the copy of openspec/, and makes the workspace a clean checkout whose last commit follows code.
 func (w *Workspace) show(ctx context.Context, code snapshot.Commit, files Copy, user gitstore.Identity) error {
+	marker := filepath.Join(filepath.Dir(w.Top()), state.CheckoutFile)
+	if err := os.WriteFile(marker, []byte(w.keeper.paths.Root), 0o600); err != nil {
+		return err
+	}
 	if err := w.writeCopy(files); err != nil {
 		return err
 	}
@@ -62,7 +67,7 @@ func (w *Workspace) writeCopy(files Copy) error {
 func (w *Workspace) removeOutdated(top *os.Root, files Copy) (isCurrent map[string]bool, err error) {
 	dir := w.keeper.treeDir()
 	if info, err := top.Lstat(dir); err != nil || !info.IsDir() {
-		return nil, top.RemoveAll(dir)
+		return nil, disk.Unwritable(filepath.Join(w.Top(), dir), top.RemoveAll(dir))
 	}
 	isCurrent, hasFiles := map[string]bool{}, map[string]bool{}
 	for file := range files {
@@ -84,7 +89,7 @@ func (w *Workspace) removeOutdated(top *os.Root, files Copy) (isCurrent map[stri
 			return nil
 		}
 		if err := top.RemoveAll(name); err != nil || !entry.IsDir() {
-			return err
+			return disk.Unwritable(filepath.Join(w.Top(), name), err)
 		}
 		return fs.SkipDir
 	})

@@ -74,13 +74,13 @@ func (w *Workspace) remove() error {
 
 const trashSuffix = ".removed"
 
-// removeAll also removes folders that a build tool has made read-only.
+// removeAll also removes folders that a build tool has made read-only. One that cannot be read stays, since no commit has its files.
 func removeAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error { // what stays locked fails below
-		if entry != nil && entry.IsDir() {
+	_ = filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error { // what stays locked fails below
+		if info, _ := os.Lstat(name); info != nil && info.IsDir() && info.Mode()&0o500 == 0o500 {
 			_ = os.Chmod(name, 0o700)
 		}
 		return nil

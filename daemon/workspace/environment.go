@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"specwatch/daemon/state"
 	"specwatch/gitstore/gitcmd"
 )
@@ -53,4 +55,15 @@ func joinList(entries []string) string { return strings.Join(entries, string(os.
 
 func isWithinFolder(name, dir string) bool {
 	return filepath.IsAbs(name) && dir != "" && isWithin(filepath.ToSlash(name), filepath.ToSlash(dir))
+}
+
+// ImportsFromCheckout reports whether the workspace's Python environment has an editable install of the user's folder,
+// as when a set-up links to theirs. The tests would then run the user's code, and not the change's.
+func (w *Workspace) ImportsFromCheckout() bool {
+	installs, _ := doublestar.Glob(os.DirFS(w.Root()), "{.venv,venv}/{lib/*,Lib}/site-packages/{*.pth,*.egg-link,__editable__*.py}")
+	return slices.ContainsFunc(installs, func(file string) bool {
+		text, _ := os.ReadFile(filepath.Join(w.Root(), file)) // then Python cannot read it either
+		paths := strings.FieldsFunc(strings.ReplaceAll(string(text), `\\`, `\`), func(r rune) bool { return strings.ContainsRune("\r\n'\"", r) })
+		return slices.ContainsFunc(paths, func(name string) bool { return isWithinFolder(name, w.keeper.Top()) && !isWithinFolder(name, w.dir) })
+	})
 }

@@ -22,10 +22,14 @@ import (
 type Workspace struct {
 	keeper *Keeper
 	// dir holds the files' folder, our index of them, and the status.
-	dir    string
+	dir string
+	// name is that of the files' folder: the same as the user's, since some tools name things after it.
+	name   string
 	status status
 	// lease is held while a spare is in use.
 	lease *state.Held
+	// setUpAtAdmission is how the files of its set-up stood when the agent began.
+	setUpAtAdmission spec.Digest
 }
 
 // status is what a workspace remembers.
@@ -39,9 +43,8 @@ type status struct {
 	// Seen is all its files, openspec/ included, as they were last recorded.
 	Seen snapshot.Version `json:"seen,omitzero"`
 	// SetUp identifies the set-up that has run in it.
-	SetUp spec.Digest `json:"setUp,omitempty"`
-	// Leftovers are the files that the set-up and the commands have made and git does not ignore. They are never code.
-	Leftovers []string `json:"leftovers,omitempty"`
+	SetUp     spec.Digest         `json:"setUp,omitempty"`
+	Leftovers map[string]leftover `json:"leftovers,omitempty"`
 	// SetUpFiles and BuildFiles are what a spare keeps between runs. The latter are kept only for the same change.
 	SetUpFiles []string `json:"setUpFiles,omitempty"`
 	BuildFiles []string `json:"buildFiles,omitempty"`
@@ -50,15 +53,19 @@ type status struct {
 const statusFile = "workspace.json"
 
 func (k *Keeper) open(name string) *Workspace {
-	w := &Workspace{keeper: k, dir: filepath.Join(k.paths.WorkspacesDir(), name)}
+	return k.openAt(filepath.Join(k.paths.WorkspacesDir(), name), filepath.Base(k.Top()))
+}
+
+func (k *Keeper) openAt(dir, name string) *Workspace {
+	w := &Workspace{keeper: k, dir: dir, name: name}
 	w.status, _ = state.Load[status](disk.At(w.dir), statusFile) // with none, the files are kept and then replaced
 	return w
 }
 
 func (w *Workspace) save() error { return state.Save(disk.At(w.dir), statusFile, w.status) }
 
-// Top has the name of the user's folder, since some tools name things after it.
-func (w *Workspace) Top() string { return filepath.Join(w.dir, "files", filepath.Base(w.keeper.Top())) }
+// Top is the folder with the files.
+func (w *Workspace) Top() string { return filepath.Join(w.dir, "files", w.name) }
 
 // Root is the project's root in the workspace.
 func (w *Workspace) Root() string { return filepath.Join(w.Top(), w.keeper.repo.Project) }
@@ -94,10 +101,6 @@ func (w *Workspace) fill(ctx context.Context, tree snapshot.Tree) error {
 	if err := os.MkdirAll(w.Root(), 0o777); err != nil {
 		return err
 	}
-	marker := filepath.Join(filepath.Dir(w.Top()), state.CheckoutFile)
-	if err := os.WriteFile(marker, []byte(w.keeper.paths.Root), 0o600); err != nil {
-		return err
-	}
 	submodules, err := repo.Submodules(ctx, w.folder())
 	if err != nil {
 		return err
@@ -112,7 +115,7 @@ func (w *Workspace) scan(ctx context.Context, folder snapshot.Folder) (snapshot.
 	if err != nil {
 		return snapshot.Scan{}, err
 	}
-	rules := snapshot.Rules{Unignore: w.keeper.treeDir(), Ignore: w.isLeftover}
+	rules := snapshot.Rules{Unignore: w.keeper.treeDir(), Ignore: w.isUntouchedLeftover}
 	for _, submodule := range submodules {
 		rules.Pinned = append(rules.Pinned, submodule.Path)
 	}

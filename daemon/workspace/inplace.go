@@ -73,9 +73,15 @@ func (k *Keeper) listSince(ctx context.Context, record *Record, now Checkout) (f
 			return "", err
 		}
 	}
+	var agentsFiles []string
+	if record.ByAgent {
+		agentsFiles = record.EverListed
+	}
 	record.Place = evidence.InPlace
 	record.setFiles(slices.DeleteFunc(differences, func(d snapshot.Difference) bool {
-		return !isOwnWork(d.Path) || slices.Contains(landed[d.Path], d.After) || d.Path == k.FromTop(resolver.RegistryFile)
+		// An agent's code that has gone out as a pull request comes back with a pull.
+		_, isAgents := slices.BinarySearch(agentsFiles, d.Path)
+		return !isOwnWork(d.Path) && !isAgents || slices.Contains(landed[d.Path], d.After) || d.Path == k.FromTop(resolver.RegistryFile)
 	}))
 	record.Neighbours = k.neighboursOf(*record)
 	return from, nil

@@ -17,6 +17,7 @@ type Landings struct {
 
 type landed struct {
 	ID    string           `json:"id"`
+	Onto  snapshot.Tree    `json:"onto"`
 	Files snapshot.Entries `json:"files"`
 }
 
@@ -50,19 +51,23 @@ func (k *Keeper) NoteLanding(name openspec.Name, onto snapshot.Tree, files []evi
 	if err != nil || !record.HasWorkspace() {
 		return err
 	}
+	if err := k.save(beforeLanding, record); err != nil {
+		return err
+	}
 	landings := k.Landings()
-	if !slices.ContainsFunc(landings.Latest, func(l landed) bool { return l.ID == record.ID }) {
+	if !slices.ContainsFunc(landings.Latest, func(l landed) bool { return l.ID == record.ID && l.Onto == onto }) {
 		entries := snapshot.Entries{}
 		for _, file := range files {
 			entries[file.Path] = snapshot.Entry(file.After)
 		}
 		landings.Count++
-		landings.Latest = append(landings.Latest[max(0, len(landings.Latest)-most):], landed{record.ID, entries})
+		landings.Latest = append(landings.Latest[max(0, len(landings.Latest)-most):], landed{record.ID, onto, entries})
 	}
 	if err := state.Save(k.records, landingsFile, landings); err != nil {
 		return err
 	}
 	record.Code = evidence.Code{Place: evidence.InPlace, ByAgent: true, Files: files}
+	record.EverListed = record.Paths()
 	record.Start = &Start{Tree: onto, UsersHead: record.Chain.UsersHead, Reflog: k.Clone().Mark(), Landings: landings.Count}
 	return k.save(active, record)
 }

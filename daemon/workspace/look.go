@@ -97,7 +97,7 @@ func (l *Looker) compare(ctx context.Context, record Record) (_ Record, from, to
 func (l *Looker) lookAtWorkspace(ctx context.Context, record *Record) (snapshot.Tree, error) {
 	chain, w := record.Chain, l.Own(*record)
 	branch, err := l.Clone().Branch(ctx)
-	chain.Branch = branch
+	record.Branch = branch
 	if err != nil || !w.isIntact(*record) || l.isBeingApplied(record.Change) {
 		return chain.Head.Tree, err
 	}
@@ -111,13 +111,16 @@ func (l *Looker) lookAtWorkspace(ctx context.Context, record *Record) (snapshot.
 	if err != nil || scan.Tree == w.status.Seen.Tree {
 		return chain.Head.Tree, err
 	}
-	tree, err := l.repo.Without(ctx, scan.Tree, l.treeDir())
+	tree, err := w.codeIn(ctx, folder, scan.Tree)
 	if err != nil || tree == chain.Head.Tree {
 		return tree, err
 	}
-	err = l.listChain(ctx, record, tree)
-	chain.Conflicts = chain.conflictsWithMarkers()
-	return tree, err
+	edits, err := l.repo.Diff(ctx, chain.Head.Tree, tree)
+	if err := errors.Join(err, l.listChain(ctx, record, tree)); err != nil {
+		return "", err
+	}
+	chain.resolve(snapshot.PathsOf(edits))
+	return tree, nil
 }
 
 // InCheckout gives some files with the content that they have in the user's folder now.

@@ -57,5 +57,5 @@ func (k *Keeper) sendBack(ctx context.Context, record *Record, opening Opening, 
 	if err := k.moveOnto(ctx, w, record, base, now); err != nil {
 		return err
 	}
-	return k.present(ctx, w, *record, opening)
+	return k.present(ctx, w, record, opening)
 }

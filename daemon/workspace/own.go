@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"specwatch/daemon/state"
 	"specwatch/gitstore"
 	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
@@ -18,6 +20,10 @@ import (
 // Own is a change's workspace, which need not exist.
 func (k *Keeper) Own(record Record) *Workspace {
 	w := k.open(record.ID)
+	// A project that has been moved keeps its workspaces. A copy of one gets its own.
+	if chain := record.Chain; chain.Dir != "" && (chain.Root == k.paths.Root || !state.Exists(chain.Root)) {
+		w = k.openAt(chain.Dir, chain.Name)
+	}
 	w.status.Change = record.Change
 	return w
 }
@@ -61,7 +67,7 @@ func (k *Keeper) Open(ctx context.Context, opening Opening) (w *Workspace, recor
 				return err
 			}
 		}
-		return k.present(ctx, w, *record, opening)
+		return k.present(ctx, w, record, opening)
 	})
 	return w, record, err
 }
@@ -77,7 +83,7 @@ func (k *Keeper) Visit(ctx context.Context, opening Opening) (root string, err e
 		if w.isIntact(*record) || k.isBeingApplied(record.Change) {
 			return nil
 		}
-		return k.present(ctx, w, *record, opening)
+		return k.present(ctx, w, record, opening)
 	})
 	return root, err
 }
@@ -91,6 +97,7 @@ func (k *Keeper) startChain(ctx context.Context, record *Record) error {
 		*record = newRecord(record.Change)
 	}
 	record.Code, record.Start, record.Neighbours = evidence.Code{Place: evidence.InWorkspace, ByAgent: true}, nil, nil
+	record.EverListed = nil
 	record.Chain = &Chain{Base: base, Head: base, UsersHead: now.Head}
 	return errors.Join(k.pin(ctx, *record), k.advance(ctx, record, base))
 }
@@ -101,8 +108,8 @@ func (k *Keeper) pin(ctx context.Context, record Record) error {
 }
 
 // present makes the workspace intact, and gives it the copy of openspec/ as it is now.
-func (k *Keeper) present(ctx context.Context, w *Workspace, record Record, opening Opening) error {
-	if !w.isIntact(record) {
+func (k *Keeper) present(ctx context.Context, w *Workspace, record *Record, opening Opening) error {
+	if !w.isIntact(*record) {
 		if err := k.rebuild(ctx, w, record, opening.User); err != nil {
 			return err
 		}
@@ -114,10 +121,12 @@ func (k *Keeper) present(ctx context.Context, w *Workspace, record Record, openi
 	return w.save()
 }
 
-func (k *Keeper) rebuild(ctx context.Context, w *Workspace, record Record, user gitstore.Identity) error {
-	if _, err := w.discard(ctx, user); err != nil {
+func (k *Keeper) rebuild(ctx context.Context, w *Workspace, record *Record, user gitstore.Identity) error {
+	keptAt, err := w.discard(ctx, user)
+	if err != nil {
 		return err
 	}
+	record.Chain.KeptAt = cmp.Or(keptAt, record.Chain.KeptAt)
 	if err := k.takeOverSpare(ctx, w); err != nil {
 		return err
 	}
@@ -149,8 +158,9 @@ func (k *Keeper) isBeingApplied(name openspec.Name) bool {
 
 // commitEdits takes in what was done outside any run: by a person, or by an agent whose run was cut off.
 func (k *Keeper) commitEdits(ctx context.Context, w *Workspace, record *Record, user gitstore.Identity) error {
+	record.Chain.Dir, record.Chain.Name, record.Chain.Root = w.dir, w.name, k.paths.Root
 	branch, err := k.Clone().Branch(ctx)
-	record.Chain.Branch = branch
+	record.Branch = branch
 	if err != nil || !w.isIntact(*record) {
 		record.Chain.LeftOut = nil
 		return err
@@ -164,13 +174,16 @@ func (k *Keeper) commitEdits(ctx context.Context, w *Workspace, record *Record, 
 	if err != nil {
 		return err
 	}
-	// The copy of openspec/ is about to be replaced, or will be.
-	if slices.ContainsFunc(writes.Files, func(file string) bool { return isWithin(file, k.treeDir()) }) {
+	if unused := slices.DeleteFunc(slices.Clone(writes.Files), w.IsCode); len(unused) > 0 {
+		if !w.status.Agent.IsAgent() {
+			isOutput := func(file string) bool { return !isWithin(file, k.treeDir()) }
+			record.Chain.Unused = union(record.Chain.Unused, slices.DeleteFunc(unused, isOutput))
+		}
 		if err := k.SetAside(ctx, record.Change, writes.Version); err != nil {
 			return err
 		}
 	}
-	if err := k.commitCode(ctx, record, writes, by, message); err != nil {
+	if err := k.commitCode(ctx, w, record, writes, by, message); err != nil {
 		return err
 	}
 	_, err = w.Dismiss(writes)
@@ -183,22 +196,22 @@ func (k *Keeper) CommitRun(ctx context.Context, w *Workspace, writes Writes, has
 		if !record.HasWorkspace() {
 			return errors.New("the change has been dropped")
 		}
-		if hasFinished {
-			record.Chain.Conflicts = record.Chain.conflictsWithMarkers() // it has been told of the others
-		}
-		return k.commitCode(ctx, record, writes, identityOf(w.status.Agent), runMessage(record.Change, phases.Apply))
+		record.Chain.HasAgentSeenConflicts = record.Chain.HasAgentSeenConflicts || hasFinished
+		return k.commitCode(ctx, w, record, writes, identityOf(w.status.Agent), runMessage(record.Change, phases.Apply))
 	})
 	return err
 }
 
 // commitCode saves the record itself, since the workspace's status must not get ahead of it.
-func (k *Keeper) commitCode(ctx context.Context, record *Record, writes Writes, by gitstore.Identity, message gitstore.Message) error {
+func (k *Keeper) commitCode(
+	ctx context.Context, w *Workspace, record *Record, writes Writes, by gitstore.Identity, message gitstore.Message,
+) error {
 	chain := record.Chain
 	chain.LeftOut = writes.LeftOut
 	if len(writes.Files) == 0 {
 		return nil
 	}
-	tree, err := k.repo.Without(ctx, writes.Version.Tree, k.treeDir())
+	tree, err := w.codeIn(ctx, w.folder(), writes.Version.Tree)
 	if err != nil || tree == chain.Head.Tree {
 		return err
 	}
@@ -209,12 +222,14 @@ func (k *Keeper) commitCode(ctx context.Context, record *Record, writes Writes, 
 	if err := k.advance(ctx, record, head); err != nil {
 		return err
 	}
-	chain.Conflicts = chain.conflictsWithMarkers()
+	chain.resolve(writes.Files)
 	return k.save(active, *record)
 }
 
-func (c *Chain) conflictsWithMarkers() []string {
-	return slices.DeleteFunc(slices.Clone(c.Conflicts), func(file string) bool { return !slices.Contains(c.Markers, file) })
+// resolve takes the conflicts in some edited files for resolved, unless they still have markers.
+func (c *Chain) resolve(edited []string) {
+	isResolved := func(file string) bool { return slices.Contains(edited, file) && !slices.Contains(c.Markers, file) }
+	c.Conflicts = slices.DeleteFunc(slices.Clone(c.Conflicts), isResolved)
 }
 
 // advance makes a commit the last of the chain.
@@ -238,6 +253,8 @@ func (k *Keeper) listChain(ctx context.Context, record *Record, tree snapshot.Tr
 	if len(record.Files) > 0 {
 		chain.Markers, err = k.repo.NewMarkers(ctx, chain.Base.Tree, tree)
 	}
+	// A name that the merge has made up is a marker too.
+	chain.Markers = union(chain.Markers, slices.DeleteFunc(record.Paths(), func(file string) bool { return !snapshot.IsMadeUp(file) }))
 	return err
 }
 
@@ -258,7 +275,15 @@ func (k *Keeper) moveOnto(ctx context.Context, w *Workspace, record *Record, bas
 	}
 	// Filling resets the submodules, so a workspace with edits there is kept whole, and another is made.
 	canRefill := w.isIntact(*record) && len(chain.LeftOut) == 0
-	chain.Base, chain.UsersHead, chain.Conflicts, chain.LeftOut = base, now.Head, conflicts, nil
+	arrived, err := k.repo.Diff(ctx, chain.Base.Tree, base.Tree)
+	if err != nil {
+		return err
+	}
+	for _, file := range snapshot.PathsOf(arrived) {
+		delete(w.status.Leftovers, file) // it is the user's now
+	}
+	chain.Base, chain.UsersHead, chain.LeftOut = base, now.Head, nil
+	chain.Conflicts, chain.HasAgentSeenConflicts = conflicts, false
 	if err := errors.Join(k.pin(ctx, *record), k.advance(ctx, record, head)); err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func (l *Looker) readWrites(ctx context.Context, differences []snapshot.Differen
 	var deletions, others []openspec.CodeWrite
 	size := 0
 	for _, d := range differences {
-		write, err := readWrite(d, checkout, exported, differences)
+		write, err := readWrite(d, checkout, exported)
 		if err != nil {
 			return nil, err
 		}
@@ -117,15 +117,9 @@ func (l *Looker) readWrites(ctx context.Context, differences []snapshot.Differen
 	return append(deletions, others...), nil
 }
 
-func readWrite(d snapshot.Difference, checkout, exported disk.Disk, all []snapshot.Difference) (write openspec.CodeWrite, err error) {
+func readWrite(d snapshot.Difference, checkout, exported disk.Disk) (write openspec.CodeWrite, err error) {
 	write.Path = d.Path
-	// A file whose folder takes the place of a link must not be read through that link.
-	isBelowReplaced := d.Before == "" && slices.ContainsFunc(all, func(other snapshot.Difference) bool {
-		return other.After == "" && isWithin(d.Path, other.Path)
-	})
-	if !isBelowReplaced {
-		write.Before, err = checkout.ReadEntry(d.Path)
-	}
+	write.Before, err = checkout.ReadEntry(d.Path)
 	if err != nil || d.After == "" {
 		return write, err
 	}

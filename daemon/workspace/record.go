@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"specwatch/daemon/state"
@@ -22,8 +23,8 @@ type Record struct {
 	// ID names its refs and its workspace, and tells it from an earlier change of the same name. With none, there is no record.
 	ID string `json:"id"`
 	evidence.Code
-	// HasHadFiles is set once any were listed, which tells code that has been reverted from code that has yet to arrive.
-	HasHadFiles bool `json:"hasHadFiles,omitempty"`
+	// EverListed are the files that have been listed at any time.
+	EverListed []string `json:"everListed,omitempty"`
 	// Trouble says why the files could not be listed at the last look.
 	Trouble string `json:"trouble,omitempty"`
 	// Chain is set once the change has a workspace, and Start once its code is in place.
@@ -39,11 +40,17 @@ type Chain struct {
 	Head snapshot.Version `json:"head"`
 	// UsersHead is the commit that the user had checked out at Base. A ref in their repository keeps it.
 	UsersHead snapshot.Commit `json:"usersHead,omitempty"`
+	// Dir and Name find the workspace after the project has been moved from Root.
+	Dir  string `json:"dir"`
+	Name string `json:"name"`
+	Root string `json:"root"`
 	// The rest is as phases.Code has it.
-	Branch    string   `json:"branch,omitempty"`
-	Conflicts []string `json:"conflicts,omitempty"`
-	Markers   []string `json:"markers,omitempty"`
-	LeftOut   []string `json:"leftOut,omitempty"`
+	HasAgentSeenConflicts bool     `json:"seenConflicts,omitempty"`
+	KeptAt                string   `json:"keptAt,omitempty"`
+	Unused                []string `json:"unused,omitempty"`
+	Conflicts             []string `json:"conflicts,omitempty"`
+	Markers               []string `json:"markers,omitempty"`
+	LeftOut               []string `json:"leftOut,omitempty"`
 }
 
 // Start is the user's folder when the work on a change began there.
@@ -57,6 +64,9 @@ type Start struct {
 // Exists reports whether anything has been recorded.
 func (r Record) Exists() bool { return r.ID != "" }
 
+// HasHadFiles tells code that has been reverted from code that has yet to arrive.
+func (r Record) HasHadFiles() bool { return len(r.EverListed) > 0 }
+
 // HasWorkspace reports whether the change's code is in a workspace.
 func (r Record) HasWorkspace() bool { return r.Place == evidence.InWorkspace }
 
@@ -67,8 +77,10 @@ type shelf string
 
 const (
 	active shelf = "active"
-	// dropped records wait for restore, and closing ones for their workspace to be removed.
-	dropped shelf = "dropped"
+	// dropped records wait for restore, as do copies from just before a landing, in case that is undone.
+	dropped       shelf = "dropped"
+	beforeLanding shelf = "before-landing"
+	// closing records wait for their workspace to be removed.
 	closing shelf = "closing"
 )
 
@@ -150,10 +162,18 @@ func (r *Record) setFiles(differences []snapshot.Difference) {
 		r.Trouble = fmt.Sprintf(format, len(differences), evidence.MaxFiles)
 		return
 	}
-	r.HasHadFiles = r.Exists() && (r.HasHadFiles || len(differences) > 0)
 	for _, d := range differences {
 		d.Path = strings.ToValidUTF8(d.Path, "?")
 		before, after := evidence.Content(d.Before), evidence.Content(d.After)
 		r.Files = append(r.Files, evidence.File{Path: d.Path, Added: d.Added, Removed: d.Removed, Before: before, After: after})
 	}
+	if r.Exists() {
+		r.EverListed = union(r.EverListed, r.Paths())
+	}
+}
+
+func union(a, b []string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -137,19 +138,19 @@ func (k *Keeper) takeOverSpare(ctx context.Context, own *Workspace) error {
 	}
 	defer spare.Return()
 	// A set-up is worth more than a checkout, and does not survive a move.
-	if spare.IsGone() || spare.status.SetUp != "" {
+	if spare.IsGone() || spare.status.SetUp != "" || spare.name != own.name {
 		return os.MkdirAll(own.dir, 0o700)
 	}
 	if err := spare.retireGit(); err != nil {
 		return err
 	}
 	own.status.Seen = spare.status.Seen
-	return os.Rename(spare.dir, own.dir)
+	return errors.Join(os.MkdirAll(filepath.Dir(own.dir), 0o700), os.Rename(spare.dir, own.dir))
 }
 
 // Admit notes that an agent begins, so that whatever it writes is kept if its run is cut off.
 func (w *Workspace) Admit(agent phases.Worker) error {
-	w.status.Agent = agent
+	w.status.Agent, w.setUpAtAdmission = agent, w.setUpDigest()
 	return w.save()
 }
 
@@ -162,6 +163,11 @@ func (w *Workspace) Writes(ctx context.Context, phase phases.ID) (Writes, error)
 func (w *Workspace) Dismiss(writes Writes) (keptAt string, err error) {
 	if w.lease != nil && len(writes.LeftOut) > 0 {
 		return w.retire()
+	}
+	// What an agent has altered of a spare's set-up or build must not reach the commands.
+	w.status.BuildFiles = nil
+	if w.setUpDigest() != w.setUpAtAdmission {
+		w.status.SetUp, w.status.SetUpFiles = "", nil
 	}
 	w.status.Agent, w.status.Seen = "", writes.Version
 	return "", w.save()

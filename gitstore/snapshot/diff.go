@@ -96,7 +96,8 @@ func (r *Repo) ExactPatch(ctx context.Context, from, to Tree) ([]byte, error) {
 
 // NewMarkers lists the files that have conflict markers in one tree which they lack in an earlier one.
 func (r *Repo) NewMarkers(ctx context.Context, from, to Tree) (files []string, err error) {
-	const marker = "^(<{7}|>{7}) "
+	// .gitattributes may set the length of a marker. Ours are known by their label too.
+	const marker = `^(<{7,}|>{7,}) |^[<>]+ [0-9a-f]{12}\^\{/`
 	candidates, err := r.diffTree(ctx, from, to, "-z", "--name-only", "--no-renames", "-G"+marker).Records()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"specwatch/gitstore"
 	"specwatch/gitstore/gitcmd"
@@ -59,6 +60,9 @@ func (r *Repo) Merge(ctx context.Context, base, checkout, change Tree) (merged T
 	}
 	return Tree(records[0]), conflicts, nil
 }
+
+// IsMadeUp reports whether a merge has invented a file's name, to move the file out of a folder's way.
+func IsMadeUp(file string) bool { return strings.Contains(file, "~") && strings.Contains(file, "^{_") }
 
 // usageStatus is how git exits when it does not know an option.
 const usageStatus = 129

@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"specwatch/gitstore"
@@ -118,6 +119,9 @@ func (r *Repo) git(ctx context.Context, f Folder, verb string, args ...string) g
 		"core.hooksPath="+os.DevNull, "core.splitIndex=false", "submodule.recurse=false",
 		"core.ignoreStat=false", "core.safecrlf=false", "core.untrackedCache=false", "index.sparse=false",
 	)
+	if f.Dir != r.Top && runtime.GOOS != "windows" {
+		cmd = cmd.Setting("core.fileMode=true") // the user may have turned it off for a disk that a workspace is not on
+	}
 	if r.isScratch() {
 		return cmd.Setting("core.fsync=none")
 	}

@@ -101,8 +101,30 @@ func (r *Repo) Scan(ctx context.Context, f Folder, rules Rules) (Scan, error) {
 		return scan, err
 	}
 	tree, err := r.git(ctx, f, "write-tree").Line()
+	if err != nil && rules.Except != "" && r.removeFromIndex(ctx, f, rules.Except) == nil {
+		tree, err = r.git(ctx, f, "write-tree").Line() // a merge may have left a conflict in the folder that was not looked into
+	}
 	scan.Tree = Tree(tree)
 	return scan, err
+}
+
+func (r *Repo) removeFromIndex(ctx context.Context, f Folder, dir string) error {
+	files, err := r.git(ctx, f, "ls-files", "-z", "--", gitcmd.Pathspecs("literal", []string{dir})[0]).Records()
+	return cmp.Or(err, r.updateIndex(ctx, f, files, "--force-remove"))
+}
+
+// TreeLess is the tree of a folder's index, without some files.
+func (r *Repo) TreeLess(ctx context.Context, f Folder, files []string) (Tree, error) {
+	copied, discard, err := f.WithIndexCopy()
+	if err != nil {
+		return "", err
+	}
+	defer discard()
+	if err := r.updateIndex(ctx, copied, files, "--force-remove"); err != nil {
+		return "", err
+	}
+	tree, err := r.git(ctx, copied, "write-tree").Line()
+	return Tree(tree), err
 }
 
 func (r *Repo) editedAndGone(ctx context.Context, f Folder, rules Rules) (edited, gone []string, err error) {

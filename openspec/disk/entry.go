@@ -24,8 +24,12 @@ type linker interface {
 
 func (d Disk) links() linker { return d.plain().(linker) }
 
-// ReadEntry reads a file or link of a confined folder. It gives nil where there is none, or a folder.
+// ReadEntry reads a file or link of a confined folder. It gives nil where there is none, or a folder,
+// and for a path through a link, which names some other file.
 func (d Disk) ReadEntry(name string) (*Entry, error) {
+	if d.isBelowLink(name) {
+		return nil, nil
+	}
 	info, err := d.links().Lstat(name)
 	switch {
 	case Absent(err) || err == nil && info.IsDir():
@@ -64,8 +68,13 @@ func (d Disk) SwapEntry(name string, old, entry *Entry) error {
 	if err := d.ExpectEntry(name, old); err != nil {
 		return err
 	}
-	if entry == nil {
+	switch {
+	case entry == nil && old == nil:
+		return nil
+	case entry == nil:
 		return d.deleteEntry(name)
+	case d.isBelowLink(name):
+		return ErrChanged
 	}
 	if err := d.MakeDir(path.Dir(name)); err != nil {
 		return err
@@ -98,6 +107,15 @@ func (d Disk) deleteEntry(name string) error {
 		dir = path.Dir(dir)
 	}
 	return nil
+}
+
+func (d Disk) isBelowLink(name string) bool {
+	dir := path.Dir(name)
+	if dir == "." {
+		return false
+	}
+	info, err := d.links().Lstat(dir)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0 || d.isBelowLink(dir)
 }
 
 func (d Disk) isRealFolder(dir string) bool {

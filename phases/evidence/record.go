@@ -56,8 +56,10 @@ const MaxFiles = 10_000
 type Code struct {
 	Place Place `json:"place,omitempty"`
 	// ByAgent is set once an agent that specwatch started has worked on them. Until then the list is only advice.
-	ByAgent bool   `json:"byAgent,omitempty"`
-	Files   []File `json:"files"`
+	ByAgent bool `json:"byAgent,omitempty"`
+	// Branch is the one that code in a workspace will land on, or "" for none.
+	Branch string `json:"branch,omitempty"`
+	Files  []File `json:"files"`
 }
 
 // Digest changes with the content of any of the files.
