@@ -14,10 +14,10 @@ import (
 func TestAPlanHasTheMergedFilesWithDeletionsFirst(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "1\n2\n3\n4\n", "z/inner", "old")
-	check(t, os.RemoveAll(filepath.Join(p.open("x").Root(), "z")))
-	p.withCode("x", "a", "one\n2\n3\n4\n", "z", "now a file")
+	check(t, os.RemoveAll(filepath.Join(p.open().Root(), "z")))
+	p.withCode("a", "one\n2\n3\n4\n", "z", "now a file")
 	write(t, p.Top(), "a", "1\n2\n3\nfour\n")
-	merged := p.merge("x")
+	merged := p.merge()
 	write(t, p.Top(), "later", "")
 
 	plan, err := p.plan(merged)
@@ -39,16 +39,16 @@ func TestAPlanHasTheMergedFilesWithDeletionsFirst(t *testing.T) {
 func TestAConflictGoesIntoTheWorkspace(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "base\n")
-	w := p.withCode("x", "a", "theirs\n")
+	w := p.withCode("a", "theirs\n")
 	write(t, p.Top(), "a", "yours\n")
-	equal(t, p.merge("x").Conflicts, []string{"a"})
+	equal(t, p.merge().Conflicts, []string{"a"})
 	holds(t, p.Top(), "a", "yours\n")
 	equal(t, strings.HasPrefix(read(t, w.Root(), "a"), "<<<<<<< "), true)
 	equal(t, p.refresh("x").Chain.Markers, []string{"a"})
 
 	write(t, w.Root(), "a", "both\n")
 	equal(t, len(p.refresh("x").Chain.Conflicts), 0)
-	equal(t, len(p.merge("x").Conflicts), 0)
+	equal(t, len(p.merge().Conflicts), 0)
 }
 
 func TestAPlanOverwritesNoFileOfTheUsers(t *testing.T) {
@@ -65,8 +65,8 @@ func TestAPlanOverwritesNoFileOfTheUsers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t)
-			p.withCode("x", "dir/new", "the change's")
-			merged := p.merge("x")
+			p.withCode("dir/new", "the change's")
+			merged := p.merge()
 			write(t, p.Top(), c.file, "the user's")
 			if !c.isOutdated {
 				write(t, p.Top(), ".git/info/exclude", "dir\n")
@@ -86,16 +86,16 @@ func TestAPatchOnHeadLeavesOutUncommittedEdits(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "1\n2\n3\n4\n")
 	write(t, p.Top(), "a", "1\n2\n3\nuncommitted\n")
-	p.withCode("x", "a", "one\n2\n3\nuncommitted\n")
-	merged := p.merge("x")
+	p.withCode("a", "one\n2\n3\nuncommitted\n")
+	merged := p.merge()
 	patch, err := p.looker().PatchOnHead(t.Context(), merged.Onto, merged.Result.Tree)
 	check(t, err)
 	if diff := string(patch.Diff); !strings.Contains(diff, "+one\n") || strings.Contains(diff, "uncommitted") {
 		t.Errorf("the patch is\n%s", diff)
 	}
 
-	p.withCode("x", "a", "1\n2\n3\nbuilt on it\n")
-	merged = p.merge("x")
+	p.withCode("a", "1\n2\n3\nbuilt on it\n")
+	merged = p.merge()
 	if _, err := p.looker().PatchOnHead(t.Context(), merged.Onto, merged.Result.Tree); err == nil {
 		t.Error("a patch that builds on an uncommitted edit was accepted")
 	}
@@ -140,8 +140,8 @@ func TestALandingIsNoOtherChangesCode(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.markStart("in-place")
-	p.withCode("x", "a", "landed")
-	merged := p.merge("x")
+	p.withCode("a", "landed")
+	merged := p.merge()
 	plan, err := p.plan(merged)
 	check(t, err)
 	write(t, p.Top(), "a", "landed")

@@ -117,9 +117,10 @@ func opening(name openspec.Name) workspace.Opening {
 	return workspace.Opening{Change: name, User: ada, Copy: workspace.Copy{name.Path("tasks.md"): []byte("tasks")}}
 }
 
-func (p project) open(name openspec.Name) *workspace.Workspace {
+// open gives the workspace of the change x.
+func (p project) open() *workspace.Workspace {
 	p.t.Helper()
-	w, _, err := p.Open(p.t.Context(), opening(name))
+	w, _, err := p.Open(p.t.Context(), opening("x"))
 	check(p.t, err)
 	return w
 }
@@ -137,12 +138,12 @@ func (p project) wantFiles(name openspec.Name, want string) {
 	equal(p.t, strings.Join(p.refresh(name).Paths(), " "), want)
 }
 
-// withCode gives a change a workspace, and records some files in it.
-func (p project) withCode(name openspec.Name, pairs ...string) *workspace.Workspace {
+// withCode gives the change x a workspace, and records some files in it.
+func (p project) withCode(pairs ...string) *workspace.Workspace {
 	p.t.Helper()
-	w := p.open(name)
+	w := p.open()
 	write(p.t, w.Root(), pairs...)
-	p.refresh(name)
+	p.refresh("x")
 	return w
 }
 
@@ -154,9 +155,10 @@ func (p project) looker() *workspace.Looker {
 	return looker
 }
 
-func (p project) merge(name openspec.Name) workspace.Merged {
+// merge merges the change x.
+func (p project) merge() workspace.Merged {
 	p.t.Helper()
-	merged, err := p.Merge(p.t.Context(), opening(name))
+	merged, err := p.Merge(p.t.Context(), opening("x"))
 	check(p.t, err)
 	return merged
 }

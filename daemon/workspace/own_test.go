@@ -14,7 +14,7 @@ func TestAWorkspaceStartsFromTheUsersFolder(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "committed", ".gitignore", ".env\n*.log\n", ".worktreeinclude", ".env\n", "openspec/changes/other/tasks.md", "")
 	write(t, p.Top(), "a", "edited", "new", "untracked", ".env", "included", "x.log", "ignored")
-	w := p.open("x")
+	w := p.open()
 	holds(t, w.Root(), "a", "edited", "new", "untracked", ".env", "included", "x.log", absent)
 	holds(t, w.Root(), "openspec/changes/x/tasks.md", "tasks", "openspec/changes/other/tasks.md", absent)
 	equal(t, git(t, w.Root(), "status", "--porcelain"), "")
@@ -24,7 +24,7 @@ func TestAWorkspaceStartsFromTheUsersFolder(t *testing.T) {
 func TestARunsCodeIsCommittedUnderTheAgentsName(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "old")
-	w := p.open("x")
+	w := p.open()
 	check(t, w.Admit("claude"))
 	write(t, w.Root(), "a", "new", "openspec/changes/x/tasks.md", "ticked")
 	writes, err := w.Writes(t.Context(), phases.Apply)
@@ -42,7 +42,7 @@ func TestARunsCodeIsCommittedUnderTheAgentsName(t *testing.T) {
 func TestALookSeesEditsAndSavesNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	write(t, p.open("x").Root(), "a", "edited")
+	write(t, p.open().Root(), "a", "edited")
 	before, err := p.Load("x")
 	check(t, err)
 	seen, err := p.looker().Look(t.Context(), before)
@@ -56,7 +56,7 @@ func TestALookSeesEditsAndSavesNothing(t *testing.T) {
 func TestADeletedWorkspaceIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "old")
-	check(t, os.RemoveAll(p.withCode("x", "b", "new").Top()))
+	check(t, os.RemoveAll(p.withCode("b", "new").Top()))
 	p.wantFiles("x", "b")
 	root, err := p.Visit(t.Context(), opening("x"))
 	check(t, err)
@@ -66,7 +66,7 @@ func TestADeletedWorkspaceIsMadeAgain(t *testing.T) {
 func TestCatchingUpKeepsTheCode(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "a", "old")
-	write(t, p.open("x").Root(), "b", "not recorded yet")
+	write(t, p.open().Root(), "b", "not recorded yet")
 	commitAll(t, p.Top(), "a", "newer")
 	catchUp := opening("x")
 	catchUp.CatchUp = true
@@ -79,7 +79,7 @@ func TestCatchingUpKeepsTheCode(t *testing.T) {
 func TestASetUpRunsOnceAndLeavesNoCode(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "lockfile", "old")
-	w, runs := p.open("x"), 0
+	w, runs := p.open(), 0
 	for range 2 {
 		check(t, w.SetUp(t.Context(), "install", func() bool {
 			runs++
@@ -95,7 +95,7 @@ func TestASetUpRunsOnceAndLeavesNoCode(t *testing.T) {
 func TestADroppedChangeComesBackWithItsLastEdits(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	w := p.open("x")
+	w := p.open()
 	write(t, w.Root(), "a", "not recorded yet")
 	_, warnings, err := p.Drop(t.Context(), "x", ada)
 	check(t, err)
@@ -104,16 +104,16 @@ func TestADroppedChangeComesBackWithItsLastEdits(t *testing.T) {
 	equal(t, len(p.All()), 0)
 
 	check(t, p.Restore(t.Context(), "x"))
-	holds(t, p.open("x").Root(), "a", "not recorded yet")
+	holds(t, p.open().Root(), "a", "not recorded yet")
 }
 
 func TestRestoreLeavesANewerChangeOfThatName(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.withCode("x", "older", "")
+	p.withCode("older", "")
 	_, _, err := p.Drop(t.Context(), "x", ada)
 	check(t, err)
-	p.withCode("x", "newer", "")
+	p.withCode("newer", "")
 	check(t, p.Restore(t.Context(), "x"))
 	p.wantFiles("x", "newer")
 }
@@ -121,7 +121,7 @@ func TestRestoreLeavesANewerChangeOfThatName(t *testing.T) {
 func TestWorkThatNoCommitCanHoldIsKept(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	inner := filepath.Join(p.open("x").Root(), "inner")
+	inner := filepath.Join(p.open().Root(), "inner")
 	write(t, inner, "file", "work")
 	git(t, inner, "init")
 	record, warnings, err := p.Drop(t.Context(), "x", ada)
@@ -137,7 +137,7 @@ func TestWorkThatNoCommitCanHoldIsKept(t *testing.T) {
 func TestASweepRemovesTheWorkspaceAndKeepsLateEdits(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	w := p.open("x")
+	w := p.open()
 	equal(t, p.pins() != "", true)
 	check(t, p.Close("x"))
 	check(t, p.Close("x"))
@@ -153,7 +153,7 @@ func TestASweepRemovesTheWorkspaceAndKeepsLateEdits(t *testing.T) {
 
 func TestTheEnvironmentDoesNotLeadBackToTheUsersFolder(t *testing.T) {
 	p := newProject(t)
-	w := p.open("x")
+	w := p.open()
 	activated, elsewhere := t.TempDir(), p.Top()+"-other"
 	list := func(entries ...string) string { return strings.Join(entries, string(os.PathListSeparator)) }
 	t.Setenv("VIRTUAL_ENV", activated)

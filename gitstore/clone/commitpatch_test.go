@@ -5,11 +5,11 @@ import (
 	"testing"
 )
 
-// patchOf writes a file, and gives that edit as a patch. It leaves nothing staged.
-func patchOf(t *testing.T, root, file, text string) Patch {
+// patchOf writes the file "code", and gives that edit as a patch. It leaves nothing staged.
+func patchOf(t *testing.T, root, text string) Patch {
 	t.Helper()
-	write(t, root, file, text)
-	runGit(t, root, "add", file)
+	write(t, root, "code", text)
+	runGit(t, root, "add", "code")
 	diff := runGit(t, root, "diff", "--cached", "--binary") + "\n"
 	runGit(t, root, "reset")
 	return Patch{Head: headOf(t, Find(root)), Diff: []byte(diff)}
@@ -19,7 +19,7 @@ func TestCommitPatchTakesOnlyThePatchAndItsPaths(t *testing.T) {
 	inEveryLayout(t, func(t *testing.T, root string) {
 		commitAll(t, root, "code", "1\n2\n")
 		c := Find(root)
-		patch := patchOf(t, root, "code", "one\n2\n")
+		patch := patchOf(t, root, "one\n2\n")
 		write(t, root, "code", "one\nthe user's\n", "staged", "", "c/new", "", "c/scratch", "")
 		runGit(t, root, "add", "staged")
 
@@ -33,7 +33,7 @@ func TestCommitPatchTakesOnlyThePatchAndItsPaths(t *testing.T) {
 
 func TestAPatchCanBeTheFirstCommit(t *testing.T) {
 	top := newRepo(t)
-	check(t, Find(top).CommitPatch(t.Context(), approval, patchOf(t, top, "code", "1\n"), nil, isScratch))
+	check(t, Find(top).CommitPatch(t.Context(), approval, patchOf(t, top, "1\n"), nil, isScratch))
 	equal(t, runGit(t, top, "show", "HEAD:code"), "1")
 	equal(t, runGit(t, top, "status", "--porcelain"), "")
 }
@@ -41,7 +41,7 @@ func TestAPatchCanBeTheFirstCommit(t *testing.T) {
 func TestCommitPatchRefusesOnceHeadHasMoved(t *testing.T) {
 	top := commitAll(t, newRepo(t), "code", "1\n")
 	c := Find(top)
-	patch := patchOf(t, top, "code", "2\n")
+	patch := patchOf(t, top, "2\n")
 	runGit(t, top, "commit", "--allow-empty", "-m", "meanwhile")
 	head := headOf(t, c)
 	equal(t, errors.Is(c.CommitPatch(t.Context(), approval, patch, nil, isScratch), ErrBusy), true)
@@ -50,7 +50,7 @@ func TestCommitPatchRefusesOnceHeadHasMoved(t *testing.T) {
 
 func TestCommitPatchKeepsAStagedEditThatItDoesNotFit(t *testing.T) {
 	top := commitAll(t, newRepo(t), "code", "1\n")
-	patch := patchOf(t, top, "code", "2\n")
+	patch := patchOf(t, top, "2\n")
 	write(t, top, "code", "staged\n")
 	runGit(t, top, "add", "code")
 	equal(t, errors.Is(Find(top).CommitPatch(t.Context(), approval, patch, nil, isScratch), ErrIndexBehind), true)
