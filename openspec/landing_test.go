@@ -173,3 +173,21 @@ func TestADamagedOrNewerJournalIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestRecoveryDeletesNothingThroughALinkThatHasLanded(t *testing.T) {
+	f := newLanding(t)
+	old, err := f.Checkout.ReadEntry("to-file/a")
+	must(t, err)
+	must(t, f.Checkout.SwapEntry("shared/a", nil, old))
+	f.tx.Landing.Writes = []openspec.CodeWrite{
+		{Path: "to-file/a", Before: old},
+		{Path: "to-file", After: &disk.Entry{Data: []byte("shared"), IsLink: true}},
+	}
+	for _, w := range f.tx.Landing.Writes {
+		must(t, f.Checkout.SwapEntry(w.Path, w.Before, w.After))
+	}
+	problems, err := f.Recover(f.tx)
+	if err != nil || len(problems) > 0 || !f.Checkout.Exists("shared/a") {
+		t.Errorf("got %v and %v, and the other file exists: %t", problems, err, f.Checkout.Exists("shared/a"))
+	}
+}

@@ -3,6 +3,10 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
 
 	"specwatch/daemon/state"
 	"specwatch/openspec"

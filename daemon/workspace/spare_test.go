@@ -84,3 +84,27 @@ func TestASpareKeepsABuildOnlyForTheSameChange(t *testing.T) {
 	p.borrow("y").Return()
 	holds(t, w.Root(), "build/a", absent)
 }
+
+func TestASpareIsSetUpAgainAfterAnAgentHasEditedItsDependencies(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, ".gitignore", "node_modules/\n")
+	for _, step := range []struct {
+		agentWrites string
+		runs        bool
+	}{{"node_modules/.cache/a", true}, {"node_modules/a", false}, {"notes.txt", true}} {
+		w, hasRun := p.borrow("x"), false
+		check(t, w.SetUp(t.Context(), "install", func() bool {
+			hasRun = true
+			write(t, w.Root(), "node_modules/a", "installed")
+			return true
+		}))
+		equal(t, hasRun, step.runs)
+		check(t, w.Admit("robot"))
+		write(t, w.Root(), step.agentWrites, "the agent's")
+		writes, err := w.Writes(t.Context(), "verify")
+		check(t, err)
+		_, err = w.Dismiss(writes)
+		check(t, err)
+		w.Return()
+	}
+}
