@@ -3,8 +3,12 @@ package openspec
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
@@ -39,6 +43,8 @@ type Config struct {
 	Build, Test Command
 	// SetUp readies a workspace. It is nil where the config does not say, and "" for none.
 	SetUp *Command
+	// Results are the patterns of the files in which the commands leave their results.
+	Results []string
 	// ParallelCommands lets several changes' commands run at once.
 	ParallelCommands bool
 	// InPlace has agents work in the user's folder, and not in workspaces.
@@ -131,7 +137,8 @@ func (c *Config) readOwn(own Node) {
 	}
 	c.CommitBranch = c.choice(own, "commit", "history", "branch")
 	c.InPlace = c.choice(own, "workspace", "isolated", "in-place")
-	c.known(own.At("verify"), "specwatch.verify", "setup_command", "build_command", "test_command", "parallel")
+	c.known(own.At("verify"), "specwatch.verify", "setup_command", "build_command", "test_command", "results", "parallel")
+	c.readResults(own.At("verify", "results"))
 	if setUp := own.At("verify", "setup_command"); setUp.exists() {
 		c.SetUp = new(Command)
 		c.command(setUp, c.SetUp)
@@ -144,6 +151,19 @@ func (c *Config) readOwn(own Node) {
 		var command Command
 		if c.command(own.At("hooks", string(hook)), &command); command != "" {
 			c.Hooks[hook] = command
+		}
+	}
+}
+
+func (c *Config) readResults(patterns Node) {
+	for _, item := range patterns.Items() {
+		pattern := path.Clean(strings.ReplaceAll(item.Text(), `\`, "/"))
+		switch {
+		case item.Text() == "":
+		case !item.isScalar() || !fs.ValidPath(pattern) || !doublestar.ValidatePattern(pattern):
+			c.fault(item, diag.Quote(item.Text())+" is no pattern of files inside the project", `Write it as "reports/**/*.xml", in quotes.`)
+		default:
+			c.Results = append(c.Results, pattern)
 		}
 	}
 }

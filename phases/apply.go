@@ -12,6 +12,7 @@ import (
 // apply is the rule for the phase that works through the task list.
 func (d *decider) apply(n Node, reached bool) State {
 	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()+d.asidesNote(n)
+	d.gatherEvidence(reached)
 	revise := d.readCodeRevision(n)
 	state, isFinished := d.awaitWork(n, reached, revise.Ticked)
 	isRunning := d.out.Local.Runs[n.ID].Active != nil
@@ -92,7 +93,7 @@ func (d *decider) awaitRevision(n Node, reached bool) State {
 	d.waitOnceReached(reached, "revise the code as the notes ask")
 	d.readVerification(d.in.Graph.NodeOfKind(Verifying))
 	if landing := d.out.Local.Landing; landing != nil && landing.Failure != "" {
-		d.out.commandOutput = landing.Output
+		d.out.commandOutput, d.out.failures = landing.Output, landing.Failures
 	}
 	return Ready
 }
@@ -117,10 +118,10 @@ func (d *decider) openTaskErrors(open spec.Tasks) (errors diag.Problems) {
 func (d *decider) sendBackForRepair(apply Node) bool {
 	verify := d.in.Graph.NodeOfKind(Verifying)
 	found := d.readVerification(verify)
-	if found.pending || found.failsAsBefore || d.in.Untrusted || d.force {
+	if found.pending || found.blocker.ID != "" || d.in.Untrusted || d.force {
 		return false
 	}
-	d.out.toFix[apply.ID] = found.faults
+	d.out.toFix[apply.ID] = found.problems()
 	// A repair is of no use unless something can tell whether it has worked.
 	canVerifyAgain := d.isDelegated(verify) || found.commandFailed
 	return len(found.faults) > 0 && d.isDelegated(apply) && canVerifyAgain && d.out.Local.Repairs < maxRepairs

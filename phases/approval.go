@@ -83,6 +83,9 @@ func (d *decider) signOff(n Node, reached bool) State {
 		return Blocked
 	}
 	details := slices.Concat(d.showCode(), d.agentsRemarks(n))
+	if n.Kind == Verifying {
+		details = append(d.evidenceDetails(), details...)
+	}
 	if !d.awaitApproval(n.ID, d.workContent(n), details, "review the result of "+string(n.ID)) {
 		return Review
 	}

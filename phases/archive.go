@@ -70,7 +70,7 @@ func (d *decider) lastGate(n Node, reached bool) State {
 		}
 		return Blocked
 	}
-	d.out.ShowsCode = true
+	d.out.ShowsCode, d.out.EvidenceLines = true, d.evidenceDetails()
 	const action = "read what the merge will do and approve the archive"
 	if d.isGated(n.ID) && !d.awaitApproval(n.ID, d.archiveContent(n), d.archiveDetails(n), action) {
 		return Review
@@ -118,7 +118,7 @@ func (d *decider) archiveDetails(n Node) []string {
 	if len(details) == 0 {
 		details = []string{"No spec changes."}
 	}
-	details = append(details, d.showCode()...)
+	details = slices.Concat(details, d.out.EvidenceLines, d.showCode())
 	for _, before := range d.in.Graph.Before(n.ID) {
 		if before.WorksOnCode() {
 			details = append(details, d.agentsRemarks(before)...)

@@ -1,6 +1,8 @@
 package phases
 
 import (
+	"strings"
+
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
@@ -21,7 +23,7 @@ func (d *decider) commandsSubject() spec.Digest {
 	if d.in.Untrusted {
 		return spec.DigestOf(string(d.in.SetUp))
 	}
-	return spec.DigestOf(string(d.in.SetUp), string(d.in.Commands))
+	return spec.DigestOf(append([]string{string(d.in.SetUp), string(d.in.Commands)}, d.in.ResultFiles...)...)
 }
 
 // startsWorkspace reports whether apply's next agent would be the first to write code in a workspace.
@@ -79,19 +81,24 @@ func (d *decider) baselineNote() string {
 	if baseline == nil || baseline.Failure == "" {
 		return ""
 	}
-	return "This failed before the change had any code. Mend it only if a task asks for that.\n\n" + baseline.Output
+	const note = "This failed before the change had any code. Mend it only if a task asks for that.\n\n"
+	if baseline.AreFailuresNamed {
+		return note + "- " + strings.Join(baseline.FailingTests(), "\n- ") + "\n\n"
+	}
+	return note + baseline.Output
 }
 
 // failsAsBefore reports whether the commands fail, and show nothing that they did not at the baseline.
 func (d *decider) failsAsBefore(checks Checks) bool {
 	baseline := d.out.Local.Baseline
-	return baseline != nil && checks.Failure != "" && checks.Failure == baseline.Failure && checks.Symptoms.AreAmong(baseline.Symptoms)
+	return baseline != nil && checks.failsOnlyAs(baseline.Checks)
 }
 
-// findOldFailure is a finding from the baseline on, until the commands pass.
+// findOldFailure is a finding from the baseline on, until the commands pass. Where the failing tests are
+// known by name, a new one cannot hide among them, so the gate only lists them.
 func (d *decider) findOldFailure(verify Node) Finding {
 	baseline, checks := d.out.Local.Baseline, d.out.Local.Checks
-	if baseline == nil || baseline.Failure == "" {
+	if baseline == nil || baseline.Failure == "" || baseline.AreFailuresNamed {
 		return Finding{}
 	}
 	hasRun := checks != nil && !d.commandsDue(verify)

@@ -47,7 +47,7 @@ func newSheet(found approvals.File, snapshot Snapshot, news News) sheet {
 		s.asksFrozen = s.asksFrozen || isNear
 		s.running = s.running || isNear && !hasEnded
 	}
-	s.ticksFrozen = s.asksFrozen || snapshot.AgentWasNear
+	s.ticksFrozen = s.asksFrozen || snapshot.Presences.Cover(snapshot.Change.Files[openspec.ApprovalsFile].Modified)
 	return s
 }
 

@@ -57,8 +57,19 @@ func (d *decider) readCode(ended *Ending) {
 			d.covered.Files = d.in.Code.Files
 		}
 	}
-	if d.covered.ByAgent || slices.ContainsFunc(d.in.Graph.Nodes, d.hasSignOff) {
-		d.out.Evidence.Code = d.covered
+}
+
+// recordEvidence completes the new .evidence.json. The files are in it if an approval or the report rests on them.
+func (d *decider) recordEvidence() {
+	record := &d.out.Evidence
+	isReportBound := record.Report != nil && record.Report.Code.Digest != ""
+	if d.covered.ByAgent || isReportBound || slices.ContainsFunc(d.in.Graph.Nodes, d.hasSignOff) {
+		record.Code = d.covered
+	}
+	for _, finding := range d.out.Findings {
+		if finding.Waived {
+			record.Waivers = append(record.Waivers, evidence.Waiver{ID: string(finding.ID), Text: finding.Text, Note: finding.Note})
+		}
 	}
 }
 
@@ -148,7 +159,8 @@ func SomeOf[T ~string](items []T) string {
 // warnOfEditsAfterReport says so where a person has gone on coding after the verification.
 func (d *decider) warnOfEditsAfterReport(verify Node) {
 	report := d.artifacts[verify.ID]
-	if report.hasText && d.in.Code.Place == evidence.InPlace && d.in.Code.Edited.After(report.modified) {
+	isBound := d.out.Evidence.Report != nil && d.out.Evidence.Report.Code.Digest != ""
+	if report.hasText && !isBound && d.in.Code.Place == evidence.InPlace && d.in.Code.Edited.After(report.modified) {
 		warning := diag.Warning(diag.OldReport, 0, "the code has been edited since this was written", "Verify again if that matters.")
 		d.out.Problems = append(d.out.Problems, warning.In(d.in.Change.Name.Path(openspec.VerifyReportFile)))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
+	"specwatch/phases/evidence"
 )
 
 // An agent is judged by what it has done to the files, not by its exit status or its own word.
@@ -32,7 +33,7 @@ func (d *decider) concludeRun(ending Ending) {
 	d.recordSideEffects(n, active, ending, result)
 	run.Active = nil
 	// A planning phase keeps its count, since an artifact that is new but invalid is only another attempt.
-	if result.made && (active.Worker.IsCommands() || n.Kind == Applying) {
+	if result.made && (active.Worker.IsCommands() || n.Kind == Applying || active.Start.MendsTable) {
 		run.Attempts = 0
 	}
 	outcome, failure := d.judgeRun(n, active, ending, result)
@@ -70,6 +71,11 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 		return progress{ending.Landing != nil, "did not finish"}
 	case active.Worker.IsCommands():
 		local.Checks = ending.Checks
+		if ending.Checks != nil && d.in.Code.ByAgent && d.in.Code.Place == evidence.InPlace {
+			checks := *ending.Checks
+			checks.Saw = active.Start.Code
+			local.Checks = &checks
+		}
 		return progress{ending.Checks != nil, "did not finish"}
 	case active.Start.Repair && !ending.Interrupted && !active.Stopping:
 		// Only verifying again can tell whether a repair worked, so even one that changed nothing counts.
@@ -88,6 +94,12 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 		// A second verification may well write the same report again.
 		wroteText = wroteText || a.hasText && !a.modified.Equal(active.Start.Modified)
 		local.ReportIsOld = local.ReportIsOld && !wroteText
+		d.hasVerifierWritten = wroteText
+		if active.Start.MendsTable && !ending.Interrupted {
+			local.HasTableGoneBack = true
+			return progress{made: true} // the report stands as it is, whatever has come of this
+		}
+		local.HasTableGoneBack = local.HasTableGoneBack && !wroteText
 	}
 	return progress{wroteText, "wrote nothing new in " + a.name}
 }

@@ -5,7 +5,8 @@
 // Decide goes through the phases in order. planning.go, apply.go, verify.go and
 // archive.go have the rule for each kind, boxes.go reads the ticks, and
 // delegate.go hands a phase that is ready to a child process. code.go, baseline.go,
-// land.go and findings.go have what concerns the change's code.
+// land.go and findings.go have what concerns the change's code, and verification.go,
+// report.go and scenarios.go its evidence.
 package phases
 
 import (
@@ -34,7 +35,7 @@ func Decide(snapshot Snapshot, news News) Decision {
 		d.takeSubAgentResult(*news.Reported)
 	}
 	d.readCode(news.Ended)
-	d.oldFailure = d.findOldFailure(d.in.Graph.NodeOfKind(Verifying))
+	d.bindReport(d.in.Graph.NodeOfKind(Verifying), news)
 	d.decidePhases()
 	for _, box := range slices.Concat(d.findingBoxes, d.answerBoxes) {
 		d.offer(box)
@@ -43,6 +44,7 @@ func Decide(snapshot Snapshot, news News) Decision {
 	d.refuseUnservedAsks()
 	d.recordTicks()
 	d.showAsides()
+	d.recordEvidence()
 	d.writeMessages()
 	return d.out
 }
@@ -59,12 +61,14 @@ type decider struct {
 	artifacts    map[ID]artifact
 	taskProblems diag.Problems
 	// covered is the code that an approval is for.
-	covered    evidence.Code
-	oldFailure Finding
+	covered evidence.Code
+	found   verificationFindings
 	// shownToAgent has, for an artifact that has just come from a workspace, the digests of the earlier ones as they were there.
 	shownToAgent map[ID]map[ID]spec.Digest
 	// These are set by one phase's rule, for the later ones.
-	hasConflict, hasShownCode, isLandingDue, hasNewApproval bool
+	hasConflict, hasShownCode, isTableDue, isLandingDue, hasNewApproval bool
+	// hasVerifierWritten is set where the run that has just ended has written the report.
+	hasVerifierWritten bool
 	// passed has the phases that are over, as is everything before them.
 	passed map[ID]bool
 

@@ -72,6 +72,10 @@ type Decision struct {
 	Findings []Finding
 	// Checked is the result of the build and test commands, if they have run on the change as it stands.
 	Checked *Checks
+	// Scenarios are those that the change adds or modifies, once its plan is approved.
+	Scenarios []evidence.Scenario
+	// EvidenceLines are what the last gate says of them, and of the tests.
+	EvidenceLines []string
 	// Evidence is the new .evidence.json.
 	Evidence evidence.Record
 	// HasReachedCode is set once the plan is approved, and ShowsCode while a gate lists the code or an approval covers it.
@@ -85,6 +89,7 @@ type Decision struct {
 	toFix map[ID]diag.Problems
 	// commandOutput is what the build and test commands gave, and baselineNote what they gave before the change had code.
 	commandOutput, baselineNote string
+	failures                    []evidence.Failure
 }
 
 // State is the state of one phase.

@@ -114,6 +114,9 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	job.start = Start{Artifact: a.digest, Modified: a.modified, TasksDone: d.out.Tasks.Done(), Repair: isRepair}
 	job.start.Revision = n.Kind == Applying && d.isOffered(n.ID.Box(approvals.Revise))
 	job.start.Sources = d.sourcesOf(n)
+	if n.Kind == Verifying {
+		job.start.Specs, job.start.Code, job.start.MendsTable = d.specsDigest(), d.covered.Seen(), d.isTableDue
+	}
 	job.InWorkspace = d.isolates(n, false)
 	landing := d.out.Local.Landing
 	job.CatchUp = n.Kind == Applying && (!d.in.Code.IsApart() || landing != nil && landing.Failure != "")

@@ -3,13 +3,14 @@ package phases
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
 )
 
-// FindingID names a kind of finding. A change has at most one of each.
+// FindingID names a finding. Those of scenarios are made from their titles.
 type FindingID string
 
 const (
@@ -18,11 +19,15 @@ const (
 	// OldFailure is a test command that failed then already.
 	OldFailure FindingID = "old-failure"
 	// FailedLanding is a command that fails once the code is merged with the checkout.
-	FailedLanding FindingID = "landing"
-	MergeConflict FindingID = "conflict"
-	NotRecorded   FindingID = "not-recorded"
-	MissingCode   FindingID = "missing-code"
-	OutsideEdit   FindingID = "outside-edit"
+	FailedLanding  FindingID = "landing"
+	FailedCommands FindingID = "commands"
+	FailedReport   FindingID = "report"
+	OldReport      FindingID = "old-report"
+	MoreScenarios  FindingID = "more-scenarios"
+	MergeConflict  FindingID = "conflict"
+	NotRecorded    FindingID = "not-recorded"
+	MissingCode    FindingID = "missing-code"
+	OutsideEdit    FindingID = "outside-edit"
 )
 
 // Finding is something that specwatch has seen for itself. It blocks until it is mended, or waived with a note.
@@ -52,7 +57,7 @@ func (d *decider) addFinding(id FindingID, text, fix string, evidence ...spec.Di
 	finding := Finding{ID: id, Text: text, Waived: waive.Ticked && waive.Note() != "", Note: waive.Note(), fix: fix}
 	waive.Asks = "Finding: " + text + "."
 	if !finding.Waived {
-		waive.Details = []string{fix, "To let it pass, tick this and say why on an indented line here."}
+		waive.Details = []string{strings.TrimSpace(fix + " To let it pass, tick this and say why on an indented line here.")}
 	}
 	d.findingBoxes = append(d.findingBoxes, waive.Box)
 	d.out.Findings = append(d.out.Findings, finding)
@@ -60,7 +65,11 @@ func (d *decider) addFinding(id FindingID, text, fix string, evidence ...spec.Di
 }
 
 func (f Finding) problem() diag.Problem {
-	return diag.Error(diag.Finding, 0, f.Text, f.fix+" To let it pass, tick "+diag.Quote(f.ID.Box().String())+" with a note.")
+	return diag.Error(diag.Finding, 0, f.Text, f.fix+f.ID.howToWaive())
+}
+
+func (id FindingID) howToWaive() string {
+	return " To let it pass, tick " + diag.Quote(id.Box().String()) + " with a note."
 }
 
 // blocks reports whether a finding stands in the way, and if so makes it an obstacle. --force waives it.

@@ -6,6 +6,7 @@ import (
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Job is the work that a phase needs now.
@@ -19,6 +20,11 @@ type Job struct {
 	Tasks spec.Tasks
 	// CommandOutput is what the build and test commands gave.
 	CommandOutput string
+	// Failures are the tests that failed then, and Results is the ID of them all.
+	Failures []evidence.Failure
+	Results  spec.Digest
+	// Scenarios are what a verification is to find evidence for.
+	Scenarios []evidence.Scenario
 
 	// RunsCommands is set where the job is to run those commands, and not an agent.
 	// Their result is then for ChecksSubject.
@@ -68,6 +74,13 @@ func (d Decision) JobFor(n Node) Job {
 	}
 	if n.WorksOnCode() {
 		job.CommandOutput = d.baselineNote + d.commandOutput
+		job.Failures = d.failures
+	}
+	if n.Kind == Verifying {
+		job.Scenarios = d.Scenarios
+	}
+	if n.Kind == Verifying && d.Checked != nil {
+		job.Results = d.Checked.Results
 	}
 	if n.Kind == Applying {
 		open := d.Tasks.Open()

@@ -78,7 +78,9 @@ func (d *decider) awaitLanding(n Node) (isReady bool, state State) {
 
 // isLandingInTheWay reports whether a landing has failed, and that has been neither retried nor waived.
 func (d *decider) isLandingInTheWay(n Node, landing Landing) bool {
-	if !landing.HasFailed() || d.failsAsBefore(landing.Checks) && d.oldFailure.Waived {
+	hasFailed := landing.HasFailed() && !d.isFailureExcused(landing.Checks)
+	scenarios, lost := d.judgeScenariosAfter(landing)
+	if !hasFailed && len(lost) == 0 {
 		return false
 	}
 	if d.isRetryTicked(n) && d.offerRetry(n) {
@@ -86,14 +88,21 @@ func (d *decider) isLandingInTheWay(n Node, landing Landing) bool {
 		return false
 	}
 	retry := diag.Quote(n.ID.Box(approvals.Retry).String())
-	if landing.Failure == "" {
+	if hasFailed && landing.Failure == "" {
 		problem := diag.Error(diag.CannotLand, 0, "the code cannot land: "+landing.Obstacle, "Mend that, then tick "+retry+".")
 		d.out.Problems = append(d.out.Problems, problem)
 		d.waitFor("clear the way for the code, then retry", problem)
 	} else {
 		fix := "specwatch status has the log's path. Tick " + retry + `, or send the code back with "revise apply".`
-		text := "once the code is merged with your folder, " + landing.Failure
-		if !d.blocks(d.addFinding(FailedLanding, text, fix, landing.Subject, landing.Symptoms.Digest()), true) {
+		cause := SomeOf(lost)
+		if hasFailed {
+			cause = landing.describeFailure()
+		}
+		text := "once the code is merged with your folder, " + cause
+		if !d.blocks(d.addFinding(FailedLanding, text, fix, landing.Subject, landing.Symptoms.Digest(), spec.DigestOf(lost...)), true) {
+			if len(lost) > 0 {
+				d.out.Scenarios, d.out.Evidence.Links.Scenarios = scenarios, scenarios
+			}
 			return false
 		}
 	}

@@ -33,6 +33,9 @@ type Local struct {
 	// ReportIsOld is set while verify-report.md is from before the last work on the code.
 	ReportIsOld bool `json:"reverify,omitempty"`
 
+	// HasTableGoneBack is set once the verify agent has been asked to complete its present report's table.
+	HasTableGoneBack bool `json:"tableGoneBack,omitempty"`
+
 	// Baseline is the run of the commands on the untouched code, and Landing their last on the code as merged with the checkout.
 	Baseline *Baseline `json:"baseline,omitempty"`
 	Landing  *Landing  `json:"landing,omitempty"`

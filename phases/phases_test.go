@@ -11,8 +11,10 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 type noSpecs struct{}
@@ -36,6 +38,7 @@ func newDesk(t *testing.T, files ...string) *desk {
 	graph := phases.GraphOf(openspec.BuiltIn())
 	d := &desk{T: t, files: map[string]disk.File{}, clock: time.Unix(1e9, 0)}
 	d.Snapshot = phases.Snapshot{Graph: graph, Gates: graph.DefaultGates(), Specs: noSpecs{}, Local: phases.Local{Live: true}}
+	d.Results = func(spec.Digest) (*evidence.Index, bool) { return evidence.IndexOf(evidence.Results{}), true }
 	for pair := range slices.Chunk(files, 2) {
 		d.save(pair[0], pair[1])
 	}
@@ -62,7 +65,7 @@ func (d *desk) decide() *desk {
 			d.Fatalf("not stable: %v\n%s\nbecame:\n%s", decision.Events, d.text(), decision.Approvals.String())
 		}
 		d.save(sheet, decision.Approvals.String())
-		d.Local, d.Edited, d.News = decision.Local, false, phases.News{}
+		d.Local, d.Recorded, d.Edited, d.News = decision.Local, decision.Evidence, false, phases.News{}
 	}
 	return d
 }

@@ -91,6 +91,11 @@ type Start struct {
 	// Repair is set where apply has no task to tick, and Revision where that is because a person has sent the code back.
 	Repair   bool `json:"repair,omitempty"`
 	Revision bool `json:"revision,omitempty"`
+	// MendsTable is set where verify is only to complete its report's table.
+	MendsTable bool `json:"mendsTable,omitempty"`
+	// Specs and Code are what a verification is of.
+	Specs spec.Digest   `json:"specs,omitempty"`
+	Code  evidence.Seen `json:"code,omitzero"`
 	// Sources are the digests of the earlier artifacts.
 	Sources map[ID]spec.Digest `json:"sources,omitempty"`
 }
@@ -123,17 +128,4 @@ type Ending struct {
 
 func (e Ending) haveCommandsFailed() bool {
 	return e.Checks != nil && e.Checks.Failure != "" || e.Baseline != nil && e.Baseline.Failure != "" || e.Landing != nil && e.Landing.HasFailed()
-}
-
-// Checks is a run of the build and test commands.
-type Checks struct {
-	// Subject identifies the commands and the artifacts, and Code the state of all other files.
-	Subject spec.Digest `json:"for"`
-	Code    spec.Digest `json:"code"`
-	// Tree is the code that they ran on, where that was in a workspace.
-	Tree string `json:"tree,omitempty"`
-	// Failure is "" where they passed.
-	Failure  string            `json:"failure,omitempty"`
-	Symptoms evidence.Symptoms `json:"symptoms,omitempty"`
-	Output   string            `json:"evidence"`
 }

@@ -440,7 +440,7 @@ func TestAFailedVerificationGoesBackToApplyTwiceAtMost(t *testing.T) {
 
 func TestARepairIsVerifiedFromTheStart(t *testing.T) {
 	d := tested(t).withAgents(phases.Apply, phases.Verify).runCommands("").records("verify: the commands passed")
-	d.run(phases.Verify, report, failing).run(phases.Apply).runCommands("").run(phases.Verify, report, passing)
+	d.run(phases.Verify, report, failing).run(phases.Apply).runCommands("").run(phases.Verify, report, passing+"\n\n|Scenario|Evidence|\n|-|-|\n|s|read|\n")
 	d.is(phases.Verify, phases.Done).is(phases.Archive, phases.Review).handsOut()
 	if d.Local.Repairs != 0 {
 		t.Errorf("%d repairs still count after a pass", d.Local.Repairs)

@@ -6,6 +6,7 @@ import (
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Snapshot is everything that a decision depends on.
@@ -28,8 +29,14 @@ type Snapshot struct {
 	// Isolation is set where agents work in workspaces, and not in the user's folder.
 	Isolation bool
 	Code      Code
-	// AgentWasNear is set where approvals.md was saved while any change's agent was working in the user's folder.
-	AgentWasNear bool
+	// Recorded is .evidence.json as it was found.
+	Recorded evidence.Record
+	// ResultFiles are the patterns of the files in which the commands leave their results.
+	ResultFiles []string
+	// Results gives those of a run by their ID, and reports whether they are still kept. With no ID, there are none.
+	Results func(id spec.Digest) (*evidence.Index, bool)
+	// Presences are the times in which any change's agent was working in the user's folder.
+	Presences Presences
 	// Agents are the phases that have an agent.
 	Agents []ID
 	// Edited is set when an artifact or a tick has changed since the last decision.

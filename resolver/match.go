@@ -60,7 +60,7 @@ type verdict struct {
 // Resolve picks the skills for a query: code matches first, the more specific
 // before the less, the project's before the user's, and then by name.
 func (r *Registry) Resolve(q Query) Resolution {
-	verdicts := openspec.Each(r.Skills, r.evidenceFor(q).judge)
+	verdicts := openspec.Each(r.Skills, r.cluesFor(q).judge)
 	rank := map[Context]int{ByCode: 0, ByTask: 1, "": 2}
 	slices.SortStableFunc(verdicts, func(a, b verdict) int {
 		return cmp.Or(rank[a.by]-rank[b.by], b.score-a.score, cmp.Compare(a.skill.Scope, b.skill.Scope))
@@ -85,8 +85,8 @@ func (r *Registry) Resolve(q Query) Resolution {
 	return resolution
 }
 
-// evidence is what a query and the project say of the work.
-type evidence struct {
+// clues are what a query and the project say of the work.
+type clues struct {
 	files   []fileEvidence
 	lines   [][]string // the terms of each line of the task
 	task    string
@@ -102,8 +102,8 @@ type fileEvidence struct {
 	words map[string]bool
 }
 
-func (r *Registry) evidenceFor(q Query) evidence {
-	e := evidence{task: strings.ToLower(q.Task), words: lowerWords(q.Task), project: r.stack()}
+func (r *Registry) cluesFor(q Query) clues {
+	e := clues{task: strings.ToLower(q.Task), words: lowerWords(q.Task), project: r.stack()}
 	for line := range strings.Lines(q.Task) {
 		named, _ := techsIn(wordsOf(line), true)
 		e.named, e.lines = append(e.named, named...), append(e.lines, terms(line))
@@ -124,7 +124,7 @@ func lowerWords(text string) map[string]bool {
 	return set(strings.ToLower(strings.Join(wordsOf(text), " ")))
 }
 
-func (e evidence) judge(s *Skill) verdict {
+func (e clues) judge(s *Skill) verdict {
 	p := s.profile()
 	for _, f := range e.files {
 		if score, why := p.fitsFile(f); score > 0 {
@@ -179,7 +179,7 @@ func namesOf(techs []*tech) []string {
 }
 
 // lacks names a technology that the skill is for and the work does not involve.
-func (e evidence) lacks(p profile) string {
+func (e clues) lacks(p profile) string {
 	// With nothing else to go by, the work may involve whatever the project uses.
 	unplaced := len(e.named) == 0 && !slices.ContainsFunc(e.files, func(f fileEvidence) bool { return len(f.techs) > 0 })
 	absent := func(t *tech) bool {
@@ -198,7 +198,7 @@ func (e evidence) lacks(p profile) string {
 	return ""
 }
 
-func (e evidence) fitsTask(s *Skill, p profile) (score int, why string) {
+func (e clues) fitsTask(s *Skill, p profile) (score int, why string) {
 	if len(e.lines) == 0 {
 		return 0, ""
 	}
@@ -222,7 +222,7 @@ func (e evidence) fitsTask(s *Skill, p profile) (score int, why string) {
 }
 
 // says reports whether a line of the task has the gist of a trigger's phrase.
-func (e evidence) says(phrase string) bool {
+func (e clues) says(phrase string) bool {
 	if phrase = strings.TrimSpace(phrase); strings.ContainsFunc(phrase, wide) {
 		return strings.Contains(e.task, strings.ToLower(phrase))
 	}

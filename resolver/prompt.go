@@ -13,6 +13,7 @@ import (
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
+	"specwatch/phases/evidence"
 )
 
 //go:embed instructions templates
@@ -61,6 +62,9 @@ type Brief struct {
 	// Specs are the main specs that the deltas are for.
 	Specs []string
 	Job   phases.Job
+	// Diff and Tests are for a verification: the change's code, and the tests that ran on it. EarlierTests ran before it.
+	Diff                string
+	Tests, EarlierTests evidence.Results
 }
 
 // Prompt is the whole text for a phase's agent, and the standards in it.
@@ -70,19 +74,21 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 		return "", Resolution{}, err
 	}
 	standards, node := r.Resolve(b.query()), b.Job.Node
-	blocks := []string{standards.String()}
+	var blocks []string
 	section := func(title, text string) {
 		if text = strings.TrimSpace(text); text != "" {
 			blocks = append(blocks, "## "+title+"\n\n"+text+"\n")
 		}
 	}
+	section("Failing Tests", b.failingTests())
+	blocks = append(blocks, standards.String())
 	section("Project Context", b.Config.Context)
 	section("Project Rules for "+string(node.ID), bullets(b.Config.Rules[string(node.ID)]))
 	task := fmt.Sprintf("You are doing the %s phase of the change %q, whose folder is `%s`.\n\n%s\n", node.ID, b.Change.Name, b.Prefix+b.Change.Name.Dir(), strings.TrimSpace(instructions))
 	if node.Kind != phases.Applying {
 		task += "\nWrite `" + b.Prefix + b.Change.Name.Path(node.Output()) + "`"
 		if template != "" {
-			task += " in this form, replacing each comment:\n\n" + fenced(template)
+			task += " in this form, replacing each comment:\n\n" + fenced("markdown", template)
 		} else {
 			task += ".\n"
 		}
@@ -94,7 +100,10 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	section("Instructions", task)
 	section("Tasks for This Run", bullets(b.Job.TaskLines()))
 	section("Inputs", bullets(b.inputs()))
+	section("Scenarios", b.scenarios())
 	section("Evidence", b.Job.CommandOutput)
+	section("Tests That Ran", b.testsThatRan())
+	section("The Change's Code", b.diff())
 	section("Revision Notes", b.Job.Notes)
 	if len(b.Job.Problems) > 0 {
 		section("Problems to Fix", bullets(strings.Split(b.Job.Problems[:min(len(b.Job.Problems), 30)].Error(), "\n")))
@@ -104,12 +113,12 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 }
 
 // fenced uses a fence that the text cannot close.
-func fenced(text string) string {
+func fenced(language, text string) string {
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return fence + "markdown\n" + strings.TrimSpace(text) + "\n" + fence + "\n"
+	return fence + language + "\n" + strings.Trim(text, "\r\n") + "\n" + fence + "\n"
 }
 
 // guidance takes the project's own text first, then the schema's, then ours.

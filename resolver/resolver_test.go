@@ -198,12 +198,12 @@ func TestCompactRules(t *testing.T) {
 
 func TestStacks(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"[go] go build ./... | go test ./...":               {"go.mod": "module x"},
+		"[go] go build ./... | go test -json ./...":         {"go.mod": "module x"},
 		"[javascript react] pnpm run build | pnpm run test": {"package.json": `{"scripts":{"build":"b","test":"t"},"dependencies":{"react":"19"}}`, "pnpm-lock.yaml": ""},
-		"[javascript]  | ":                                  {"package.json": `{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}`},
-		"[python django pytest]  | uv run pytest":           {"pyproject.toml": `dependencies = ["django>=5", "pytest"]`, "uv.lock": ""},
-		"[java spring] mvn -q compile | mvn -q test":        {"pom.xml": "<artifactId>spring-boot-starter-web</artifactId>"},
-		"[]  | make test":                                   {"Makefile": "test:\n\ttrue\n"},
+		"[javascript]  | ": {"package.json": `{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}`},
+		"[python django pytest]  | uv run pytest --junitxml=.specwatch-results.xml": {"pyproject.toml": `dependencies = ["django>=5", "pytest"]`, "uv.lock": ""},
+		"[java spring] mvn -q compile | mvn -q test":                                {"pom.xml": "<artifactId>spring-boot-starter-web</artifactId>"},
+		"[]  | make test": {"Makefile": "test:\n\ttrue\n"},
 	} {
 		stack := resolver.DetectStack(placesWith(t, files).Root)
 		if got := fmt.Sprint(stack.Names(), " ", string(stack.Build), " | ", string(stack.Test)); got != want {

@@ -13,7 +13,7 @@ import (
 
 // Stack is what a project's manifests say of it.
 type Stack struct {
-	Build, Test openspec.Command
+	Commands
 
 	languages []*tech
 	// packages are the words of the manifests, among them the dependencies.
@@ -23,24 +23,24 @@ type Stack struct {
 // manifests are the files that tell a language, with its usual commands.
 var manifests = []struct {
 	file, language string
-	build, test    openspec.Command
+	commands       Commands
 }{
-	{"go.mod", "go", "go build ./...", "go test ./..."},
-	{"Cargo.toml", "rust", "cargo build", "cargo test"},
-	{"pom.xml", "java", "mvn -q compile", "mvn -q test"},
-	{"build.gradle", "java", "./gradlew assemble", "./gradlew test"},
-	{"build.gradle.kts", "kotlin", "./gradlew assemble", "./gradlew test"},
-	{"mix.exs", "elixir", "mix compile", "mix test"},
-	{"pyproject.toml", "python", "", ""},
-	{"requirements.txt", "python", "", ""},
-	{"Gemfile", "ruby", "", ""},
-	{"composer.json", "php", "", ""},
-	{"pubspec.yaml", "dart", "", "dart test"},
-	{"Package.swift", "swift", "swift build", "swift test"},
-	{"*.sln", "c#", "dotnet build", "dotnet test"},
-	{"*.csproj", "c#", "dotnet build", "dotnet test"},
-	{"tsconfig.json", "typescript", "", ""},
-	{"package.json", "javascript", "", ""},
+	{"go.mod", "go", goCommands},
+	{"Cargo.toml", "rust", cargoCommands},
+	{"pom.xml", "java", mavenCommands},
+	{"build.gradle", "java", gradleCommands},
+	{"build.gradle.kts", "kotlin", gradleCommands},
+	{"mix.exs", "elixir", Commands{Build: "mix compile", Test: "mix test"}},
+	{"pyproject.toml", "python", Commands{}},
+	{"requirements.txt", "python", Commands{}},
+	{"Gemfile", "ruby", Commands{}},
+	{"composer.json", "php", Commands{}},
+	{"pubspec.yaml", "dart", Commands{Test: "dart test"}},
+	{"Package.swift", "swift", Commands{Build: "swift build", Test: "swift test"}},
+	{"*.sln", "c#", Commands{Build: "dotnet build", Test: "dotnet test"}},
+	{"*.csproj", "c#", Commands{Build: "dotnet build", Test: "dotnet test"}},
+	{"tsconfig.json", "typescript", Commands{}},
+	{"package.json", "javascript", Commands{}},
 }
 
 var packageName = spec.Pattern(`@?[a-z][\w/-]*`)
@@ -62,7 +62,7 @@ func DetectStack(root string) Stack {
 			if !slices.Contains(s.languages, techNamed[m.language]) {
 				s.languages = append(s.languages, techNamed[m.language])
 			}
-			s.offer(m.build, m.test)
+			s.offer(m.commands)
 			if e.Name() == "package.json" {
 				s.readPackageJSON(read(e.Name()), has)
 			} else if e.Name() != "tsconfig.json" {
@@ -72,24 +72,24 @@ func DetectStack(root string) Stack {
 			}
 		}
 	}
-	if s.packages["pytest"] {
-		s.offer("", map[bool]openspec.Command{true: "uv run pytest", false: "python -m pytest"}[has("uv.lock")])
+	if s.packages["pytest"] || has("pytest.ini") || has("conftest.py") || has("tests/conftest.py") {
+		s.offer(pytestCommands(has("uv.lock")))
 	}
 	if s.packages["rspec"] || s.packages["rspec-rails"] {
-		s.offer("", "bundle exec rspec")
+		s.offer(Commands{Test: "bundle exec rspec"})
 	}
 	if strings.Contains("\n"+read("Makefile"), "\ntest:") {
-		s.offer("", "make test")
+		s.offer(Commands{Test: "make test"})
 	}
 	return s
 }
 
 // offer takes the first commands that are found.
-func (s *Stack) offer(build, test openspec.Command) {
+func (s *Stack) offer(found Commands) {
 	if s.Build == "" && s.Test == "" {
-		s.Build, s.Test = build, test
+		s.Commands = found
 	} else if s.Test == "" {
-		s.Test = test
+		s.Test, s.Results = found.Test, found.Results
 	}
 }
 
@@ -107,14 +107,15 @@ func (s *Stack) readPackageJSON(text string, has func(string) bool) {
 			runner = lock[1]
 		}
 	}
-	script := func(name string) openspec.Command {
-		// npm init writes a test script that only fails.
-		if text := manifest.Scripts[name]; text == "" || strings.Contains(text, "no test specified") {
-			return ""
-		}
-		return openspec.Command(runner + " run " + name)
+	var found Commands
+	// npm init writes a test script that only fails.
+	if script := manifest.Scripts["test"]; script != "" && !strings.Contains(script, "no test specified") {
+		found = nodeTestCommands(runner, script)
 	}
-	s.offer(script("build"), script("test"))
+	if manifest.Scripts["build"] != "" {
+		found.Build = openspec.Command(runner + " run build")
+	}
+	s.offer(found)
 }
 
 func (s Stack) dependsOn(t *tech) bool {

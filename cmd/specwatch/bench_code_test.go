@@ -68,7 +68,7 @@ func BenchmarkWorkspace(b *testing.B) {
 			w.run("sync", "-f", ".")
 			began := time.Now()
 			w.run("git", "worktree", "add", "-q", "--detach", "../plain")
-			b.ReportMetric(time.Since(began).Seconds(), "worktree-add-s")
+			plainCheckout := time.Since(began)
 			w.run("sync", "-f", ".")
 
 			first := w.fromIdeaToArchive("first")
@@ -78,6 +78,7 @@ func BenchmarkWorkspace(b *testing.B) {
 				later = append(later, w.fromIdeaToArchive(fmt.Sprint("later-", len(later))))
 			}
 			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(plainCheckout.Seconds(), "worktree-add-s")
 			b.ReportMetric(float64(runs), "runs")
 			b.ReportMetric(first.Seconds(), "first-s")
 			b.ReportMetric(median(later)/1000, "later-s")

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"specwatch/daemon/change"
 	"specwatch/daemon/project"
@@ -99,7 +97,7 @@ func (p *printer) code(code change.CodeStatus, most int) {
 
 func (p *printer) patch(patch query.Patch) {
 	// A patch that goes to a file or a program has to stay exact.
-	if !term.IsTerminal(int(os.Stdout.Fd())) {
+	if !p.isTerminal {
 		_, _ = p.WriteString(patch.Diff) // Flush would report it
 		return
 	}

@@ -202,7 +202,8 @@ func (tr *faultTrial) files() diskImage {
 	files := diskImage{}
 	for name, text := range imageOf(tr.path("openspec"), cachedContent) {
 		if !strings.HasSuffix(name, "/") {
-			files[undated(name)] = undated(text)
+			// A box that --yes ticked just before the fault is afterwards only known to be the user's.
+			files[undated(name)] = strings.ReplaceAll(undated(text), " with --yes", "")
 		}
 	}
 	for name, text := range imageOf(tr.path("code"), cachedContent) {

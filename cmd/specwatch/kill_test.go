@@ -164,7 +164,8 @@ func (p *promises) verify(w *workspace) {
 		}
 	}
 	w.must(filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && strings.HasPrefix(entry.Name(), ".specwatch-") {
+		isSweptLater := strings.Contains(path, "/.git/") && strings.Contains(path, "/code/")
+		if err == nil && strings.HasPrefix(entry.Name(), ".specwatch-") && !isSweptLater {
 			w.Errorf("%s is left over", path)
 		}
 		return err

@@ -27,7 +27,11 @@ func main() {
 
 // paceCollector is the one place that tunes the garbage collector.
 func paceCollector(command string) {
+	limit := int64(160 << 20) // past this, it collects sooner
 	switch command {
+	case "archive", "land", "trace":
+		debug.SetGCPercent(800)
+		limit = 72 << 20 // they may read a test run of any size
 	case "watch", "run":
 		debug.SetGCPercent(50) // the daemon runs for months, so memory counts for more than time
 	case "ui", "mcp":
@@ -35,7 +39,7 @@ func paceCollector(command string) {
 	default:
 		debug.SetGCPercent(800) // most commands are over before a collection would pay
 	}
-	debug.SetMemoryLimit(160 << 20) // past this, it collects sooner
+	debug.SetMemoryLimit(limit)
 }
 
 // errReported ends a command that has printed its own result, with exit status 1.
@@ -86,7 +90,7 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{a.watch(), a.init(), a.new(), a.resume()}},
-		{"Look:", []*cobra.Command{a.status(), a.ui(), a.workspace(), a.list(), a.show(), a.validate(), a.check(), a.audit()}},
+		{"Look:", []*cobra.Command{a.status(), a.ui(), a.workspace(), a.list(), a.show(), a.validate(), a.check(), a.audit(), a.trace()}},
 		{"Decide:", []*cobra.Command{a.approve(), a.revise(), a.skip(), a.retry(), a.stop(), a.waive(), a.land(), a.archive(), a.drop(), a.rebase(), a.trust()}},
 		{"Agents:", []*cobra.Command{a.skills(), a.resolve(), a.prompt(), a.mcp()}},
 		{"History:", []*cobra.Command{a.log(), a.diff(), a.restore(), a.unarchive(), a.reapply(), a.blame()}},

@@ -31,12 +31,13 @@ const (
 // control characters that could drive a terminal.
 type printer struct {
 	*bufio.Writer
-	styles map[style]lipgloss.Style // nil without colour
+	styles     map[style]lipgloss.Style // nil without colour
+	isTerminal bool
 }
 
 func printerFor(f *os.File, working *progress) *printer {
-	p := &printer{Writer: bufio.NewWriter(around{working, f})}
-	if term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" {
+	p := &printer{Writer: bufio.NewWriter(around{working, f}), isTerminal: term.IsTerminal(int(f.Fd()))}
+	if p.isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" {
 		lipgloss.EnableLegacyWindowsANSI(f)
 		base := lipgloss.NewStyle().TabWidth(lipgloss.NoTabConversion)
 		p.styles = map[style]lipgloss.Style{

@@ -123,6 +123,7 @@ func (p *printer) summary(s *change.Status, mostProblems int) {
 		}
 	}
 	p.code(s.Code, mostProblems)
+	p.evidence(s, mostProblems)
 	p.problems("  ", s.Problems[:min(len(s.Problems), mostProblems)])
 	if more := len(s.Problems) - mostProblems; more > 0 {
 		p.line(faint, fmt.Sprintf("  and %d more; see specwatch validate %s", more, daemon.ShellWord(string(s.Name))))
@@ -163,5 +164,23 @@ func (p *printer) details(s *change.Status) {
 		for _, detail := range box.Details {
 			p.line(faint, "      ", detail)
 		}
+	}
+}
+
+// evidence sums up the scenarios once the work is done. Only a change's own status lists them.
+func (p *printer) evidence(s *change.Status, most int) {
+	if len(s.Scenarios) == 0 || s.Tasks.Done < s.Tasks.Total {
+		return
+	}
+	p.line(plain, "  ", s.Evidence(), ".")
+	if most < math.MaxInt {
+		return
+	}
+	for _, scenario := range s.Scenarios {
+		look := faint
+		if scenario.State.Blocks() {
+			look = bad
+		}
+		p.line(look, strings.TrimRight(fmt.Sprintf("    %-7s  %s  %s", scenario.State, scenario.Name, strings.Join(scenario.Tests, ", ")), " "))
 	}
 }

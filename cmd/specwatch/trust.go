@@ -31,8 +31,7 @@ func (a *app) trust() *cobra.Command {
 			}
 			for _, g := range all {
 				if !a.json {
-					// Quoting shows any character that a terminal would hide.
-					a.out.line(attentionIf(slices.Contains(pending, g)), string(g.Setting), ": ", strconv.Quote(g.Value))
+					a.out.line(attentionIf(slices.Contains(pending, g)), string(g.Setting), ": ", describeGrant(g))
 				}
 			}
 			switch {
@@ -63,4 +62,11 @@ func attentionIf(isPending bool) style {
 		return attention
 	}
 	return plain
+}
+
+func describeGrant(g state.Grant) string {
+	if g.Value == "" {
+		return "removed"
+	}
+	return strconv.Quote(g.Value) // quoting shows any character that a terminal would hide
 }

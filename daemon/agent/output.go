@@ -32,7 +32,7 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func (o *output) stream(end *tail) io.Writer {
+func (o *output) stream(end *tail, listener io.Writer) io.Writer {
 	return writerFunc(func(p []byte) (int, error) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -43,6 +43,9 @@ func (o *output) stream(end *tail) io.Writer {
 			o.flood()
 		}
 		end.add(p)
+		if listener != nil {
+			_, _ = listener.Write(p) // nor must anything that it makes of the output
+		}
 		return len(p), nil
 	})
 }

@@ -35,7 +35,9 @@ type Process struct {
 	Inherited, Env []string
 	Stdin          string
 	Log            io.Writer
-	Limit          time.Duration
+	// StdoutCopy and StderrCopy, if set, get all that is printed, one write at a time.
+	StdoutCopy, StderrCopy io.Writer
+	Limit                  time.Duration
 }
 
 // Exit is how a process ended.
@@ -72,7 +74,7 @@ func (p Process) Run(ctx context.Context) Exit {
 		cmd = exec.CommandContext(ctx, p.Args[0], p.Args[1:]...)
 	}
 	out := newOutput(p.Log, func() { cancel(fmt.Errorf("was stopped after printing %d GiB", mostOutput>>30)) })
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), out.stream(&out.stdout), out.stream(&out.stderr)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), out.stream(&out.stdout, p.StdoutCopy), out.stream(&out.stderr, p.StderrCopy)
 	cmd.Env = p.Inherited
 	cmd.Env = slices.Concat(cmd.Environ(), p.Env, []string{state.RunVariable + "=" + string(p.ID)})
 	// A background job that keeps the pipes open must not keep us waiting.

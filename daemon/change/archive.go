@@ -56,7 +56,7 @@ func (r *Reader) archive(ctx context.Context, v *View, plan *workspace.Plan) (Re
 		result.Events = before.events
 	}
 	for _, waiver := range v.Decision.Waived {
-		result.Warnings = append(result.Warnings, diag.Warning(diag.Waived, 0, "waived with --force: "+waiver, ""))
+		result.Warnings = append(result.Warnings, diag.Warning(diag.Waived, 0, "waived with --force: "+strings.TrimSuffix(waiver, "."), ""))
 	}
 	result.Effects = slices.Concat(w.moveEffects(tx), r.hookEffects(result.HookEvents, tx.To))
 	if v.Record.Exists() {

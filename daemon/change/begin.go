@@ -32,6 +32,9 @@ type Run struct {
 	TimeLimit      time.Duration
 	// SetUp, Build and Test are the project's commands, as far as they are trusted.
 	SetUp, Build, Test openspec.Command
+	// ResultFiles are the patterns of the files in which they leave their results, and BaselineResults the ID of those from before the change.
+	ResultFiles     []string
+	BaselineResults spec.Digest
 	// Checked is the verification's last result, if that is for the change as it stands.
 	Checked *phases.Checks
 	// Agent and Prompt are set for a run that is no run of the commands.
@@ -92,7 +95,10 @@ func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job p
 		TimeLimit:   r.Settings().Agent.TimeLimit(),
 	}
 	if !r.Policy().CommandsAwaitTrust() {
-		run.Build, run.Test = r.Config.Build, r.Config.Test
+		run.Build, run.Test, run.ResultFiles = r.Config.Build, r.Config.Test, r.Config.Results
+	}
+	if baseline := v.Decision.Local.Baseline; baseline != nil && job.Purpose == "" {
+		run.BaselineResults = baseline.Results
 	}
 	if job.InWorkspace {
 		r.prepareWorkspace(ctx, v, run)
@@ -102,7 +108,7 @@ func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job p
 	}
 	run.Agent = r.Agents().For(wanted.Phase)
 	run.Worker = run.Agent.Worker()
-	prompt, err := r.Prompt(r.engine.SkillPlaces().Discover(), v, job)
+	prompt, err := r.Prompt(ctx, r.engine.SkillPlaces().Discover(), v, job)
 	run.Prompt = prompt.Text
 	return run, err
 }

@@ -8,7 +8,6 @@ import (
 	"specwatch/daemon/workspace"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/disk"
 	"specwatch/phases"
 	"specwatch/phases/evidence"
 )
@@ -25,7 +24,7 @@ func codeInEvidence(recorded evidence.Code) phases.Code {
 func (r *Reader) loadRecord(v *View) {
 	record, err := r.Keeper().Load(v.Change.Name)
 	if err != nil {
-		v.ProjectProblems = append(v.ProjectProblems, disk.Unreadable(r.CodeDir(), err))
+		v.ProjectProblems = append(v.ProjectProblems, r.Tree.Describe(r.CodeDir(), err))
 	}
 	r.useRecord(v, record)
 }
@@ -43,7 +42,7 @@ func (r *Reader) useRecord(v *View, record workspace.Record) {
 	if len(record.Files) == 0 && !record.HasHadFiles() {
 		v.Code.Files = v.Code.Listed
 	}
-	v.Code.HasVanished = record.Place == evidence.InPlace && record.ByAgent && record.HasHadFiles() && len(record.Files) == 0 && record.Trouble == ""
+	v.Code.HasVanished = record.HasVanished()
 	if record.HasWorkspace() {
 		chain := record.Chain
 		v.Code.Workspace = r.Keeper().Own(record).Root()

@@ -89,18 +89,21 @@ func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.New
 	policy := r.Policy()
 	gates, gateProblems := policy.Gates(v.Graph)
 	snapshot := phases.Snapshot{
-		Change:       v.Change,
-		Graph:        v.Graph,
-		Gates:        gates,
-		Specs:        r.Specs,
-		Local:        v.State.Local,
-		Problems:     slices.Concat(v.ProjectProblems, gateProblems),
-		Commands:     policy.CommandsDigest(),
-		Untrusted:    policy.CommandsAwaitTrust(),
-		Agents:       r.phasesWithAgent(v.Graph),
-		Edited:       v.edits.exist,
-		Code:         v.Code,
-		AgentWasNear: r.presences().Cover(v.Change.Files[openspec.ApprovalsFile].Modified),
+		Change:      v.Change,
+		Graph:       v.Graph,
+		Gates:       gates,
+		Specs:       r.Specs,
+		Local:       v.State.Local,
+		Problems:    slices.Concat(v.ProjectProblems, gateProblems),
+		Commands:    policy.CommandsDigest(),
+		Untrusted:   policy.CommandsAwaitTrust(),
+		Agents:      r.phasesWithAgent(v.Graph),
+		Edited:      v.edits.exist,
+		Code:        v.Code,
+		Presences:   r.presences(),
+		Recorded:    v.evidence,
+		ResultFiles: r.Config.Results,
+		Results:     r.indexOf,
 	}
 	if len(snapshot.Agents) > 0 || v.Record.HasWorkspace() {
 		snapshot.Isolation = r.isolates()

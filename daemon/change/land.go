@@ -84,11 +84,13 @@ func (r *Reader) land(ctx context.Context, v *View, plan workspace.Plan) (Result
 	if _, err := r.persist(ctx, v); err != nil {
 		return Result{}, err
 	}
+	landed := v.Decision.Evidence
+	landed.Code = plan.Code
 	tx := openspec.Transaction{Change: name, From: name.Dir(), Landing: &plan.Landing}
 	tx.Writes = []openspec.Write{{
 		Path:   name.Path(openspec.EvidenceFile),
 		Before: v.Change.Files[openspec.EvidenceFile].Data,
-		After:  evidence.Record{Code: plan.Code}.Encode(),
+		After:  landed.Encode(),
 	}}
 	tx.Summary = strings.Join(fileLines(plan.Code), "\n")
 	isUnignored := r.unignoredIn(ctx, tx.From, tx.From)

@@ -9,6 +9,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/phases"
+	"specwatch/phases/evidence"
 	"specwatch/resolver"
 )
 
@@ -22,7 +23,7 @@ type Prompt struct {
 }
 
 // Prompt writes the prompt for a job, with the standards from the registry that apply to it.
-func (r *Reader) Prompt(registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
+func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
 	brief.Config.Context = r.Context()
 	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {
@@ -33,12 +34,34 @@ func (r *Reader) Prompt(registry *resolver.Registry, v *View, job phases.Job) (P
 			brief.Specs = append(brief.Specs, main.File)
 		}
 	}
+	if job.Node.Kind == phases.Verifying {
+		brief.Diff = r.diffForPrompt(ctx, v)
+		brief.Tests, brief.EarlierTests = r.testsForPrompt(v, job)
+	}
 	text, standards, err := registry.Prompt(brief)
 	prompt := Prompt{Change: v.Change.Name, Phase: job.Node.ID, State: v.Decision.State(job.Node.ID), Text: text, Skills: []string{}}
 	for _, skill := range standards.Skills {
 		prompt.Skills = append(prompt.Skills, skill.Name)
 	}
 	return prompt, err
+}
+
+// diffForPrompt is "" where the code cannot be read, and the agent then finds it for itself.
+func (r *Reader) diffForPrompt(ctx context.Context, v *View) string {
+	looker, err := r.Looker(ctx)
+	if err != nil || v.Code.IsMissing {
+		return ""
+	}
+	_, diff, _ := looker.Patch(ctx, v.Record, v.Code.Code)
+	return diff
+}
+
+func (r *Reader) testsForPrompt(v *View, job phases.Job) (now, atBaseline evidence.Results) {
+	now, _ = r.Results(job.Results) // results that are gone are not listed
+	if baseline := v.Decision.Local.Baseline; baseline != nil {
+		atBaseline, _ = r.Results(baseline.Results)
+	}
+	return now, atBaseline
 }
 
 // SkillPlaces are where the project's skills and the user's are looked for.

@@ -30,7 +30,13 @@ type Reader struct {
 
 	engine    *Engine
 	isWatched func() bool
-	presences func() state.Presences
+	presences func() phases.Presences
+
+	digestOnce sync.Once
+	digest     spec.Digest
+
+	indexesMutex sync.Mutex
+	indexes      map[spec.Digest]*evidence.Index
 
 	lookerMutex sync.Mutex
 	looker      *workspace.Looker
@@ -42,6 +48,7 @@ type Reader struct {
 func newReader(engine *Engine, folder *store.Folder) *Reader {
 	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
+	r.indexes = map[spec.Digest]*evidence.Index{}
 	r.presences = sync.OnceValue(r.Presences)
 	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {

@@ -135,7 +135,7 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	switch {
 	case len(v.Decision.Refusals) > 0:
 		return stepResult{}, r.refuse(ctx, v, v.Decision.Refusals)
-	case (v.Decision.Archive || in.MustArchive && v.hasReachedVerification()) && r.hasCodeChangedSinceTests(ctx, v):
+	case v.dependsOnFreshTests(in) && r.hasCodeChangedSinceTests(ctx, v):
 		v.Decision.Local.Checks = nil
 		result, err := r.persist(ctx, v)
 		result.Events = append(result.Events, "the code has changed since it was tested")

@@ -34,6 +34,7 @@ func (r *Reader) archiveReport(ctx context.Context, v *View, plan *workspace.Pla
 	section("Specs", v.reportMerge())
 	section("Answers", v.reportAnswers())
 	section("Code", r.reportCode(v, plan))
+	section("Scenarios", v.reportScenarios())
 	section("Commands that passed on the final code", r.reportCommands(v, plan))
 	section("Approvals", r.reportTicks(ctx, v))
 	section("Waived", v.reportWaivers())
@@ -77,6 +78,18 @@ func (r *Reader) reportCode(v *View, plan *workspace.Plan) []string {
 	later, uncommitted := r.untested(plan)
 	lines := append(fileLines(plan.Code), later, uncommitted)
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+func (v *View) reportScenarios() []string {
+	lines := slices.Clone(v.Decision.EvidenceLines)
+	for _, s := range v.Decision.Scenarios {
+		line := fmt.Sprintf("%s / %s / %s: %s", s.Domain, s.Requirement, s.Name, s.State)
+		if len(s.Tests) > 0 {
+			line += " (" + strings.Join(s.Tests, ", ") + ")"
+		}
+		lines = append(lines, strings.TrimLeft(line, " /"))
+	}
+	return lines
 }
 
 func (v *View) reportWaivers() (lines []string) {

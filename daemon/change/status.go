@@ -11,6 +11,7 @@ import (
 	"specwatch/openspec/merge"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
 // Status is where one change stands.
@@ -25,10 +26,13 @@ type Status struct {
 	Questions []merge.Question `json:"questions"`
 	Boxes     []approvals.Box  `json:"boxes"`
 	// Approvals is the path of approvals.md.
-	Approvals string           `json:"approvals"`
-	Runs      []RunStatus      `json:"runs"`
-	Code      CodeStatus       `json:"code"`
-	Findings  []phases.Finding `json:"findings"`
+	Approvals string              `json:"approvals"`
+	Runs      []RunStatus         `json:"runs"`
+	Code      CodeStatus          `json:"code"`
+	Findings  []phases.Finding    `json:"findings"`
+	Scenarios []evidence.Scenario `json:"scenarios"`
+	// Failures are the first tests that failed in the last run of the commands, with their own output.
+	Failures []evidence.Failure `json:"failures,omitempty"`
 	// CommandsDue is set while the build and test commands wait to be run, and CommandsRunning while they run.
 	CommandsDue     bool `json:"-"`
 	CommandsRunning bool `json:"-"`
@@ -99,8 +103,15 @@ func (r *Reader) StatusOf(v *View) *Status {
 		Runs:            []RunStatus{},
 		Code:            codeStatus(v.Code),
 		Findings:        NotNil(decision.Findings),
+		Scenarios:       NotNil(decision.Scenarios),
 		CommandsDue:     v.areCommandsDue(),
 		CommandsRunning: v.areCommandsRunning(),
+	}
+	if decision.Checked != nil {
+		status.Failures = decision.Checked.Failures
+	}
+	if landing := decision.Local.Landing; landing != nil && decision.State(phases.Archive) == phases.Failed {
+		status.Failures = landing.Failures
 	}
 	for _, node := range v.Graph.Nodes {
 		run := decision.Local.Runs[node.ID]
@@ -132,6 +143,9 @@ func (s *Status) Current() phases.ID {
 	}
 	return phases.Archive
 }
+
+// Evidence sums up its scenarios, or is "" with none.
+func (s *Status) Evidence() string { return evidence.Summary(s.Scenarios) }
 
 // Running reports whether a child process is at work on the change.
 func (s *Status) Running() bool {

@@ -46,6 +46,9 @@ func describe(s *change.Status) string {
 		text += "\nThe person's boxes are in " + s.Approvals
 	}
 	text += describeCode(s.Code)
+	if summary := s.Evidence(); summary != "" && s.Tasks.Done == s.Tasks.Total {
+		text += "\n" + summary + "."
+	}
 	if slices.ContainsFunc(s.Problems, func(p diag.Problem) bool { return p.Code == diag.Untrusted }) {
 		text += "\nOnly the person may run specwatch trust. Ask them to."
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"specwatch/daemon/change"
+	"specwatch/daemon/query"
 	"specwatch/daemon/runner"
 	"specwatch/daemon/state"
 	"specwatch/daemon/store"
@@ -57,6 +58,20 @@ func (p *Project) Workspace(ctx context.Context, name string) (string, error) {
 
 func (p *Project) Advance(ctx context.Context, name string) (change.Result, error) {
 	return p.perform(ctx, func() (change.Result, error) { return p.Runner.Advance(ctx, name, p.progress) })
+}
+
+// RunAndTrace is Trace, after a run of the build and test commands.
+func (p *Project) RunAndTrace(ctx context.Context, domain string) (query.Trace, error) {
+	// A domain that does not exist is refused before the run.
+	if domain != "" {
+		if trace, err := p.Trace(ctx, domain); err != nil {
+			return trace, err
+		}
+	}
+	if err := p.Runner.RunForTrace(ctx, p.progress); err != nil {
+		return query.Trace{}, err
+	}
+	return p.Trace(ctx, domain)
 }
 
 func (p *Project) Reapply(ctx context.Context, domain string) ([]merge.Undone, error) {

@@ -90,6 +90,9 @@ func examineTrust(r *change.Reader) Examination {
 	var problems diag.Problems
 	for _, grant := range policy.Pending {
 		message := fmt.Sprintf("%s (%q) is not trusted", grant.Setting, grant.Value)
+		if grant.Value == "" {
+			message = "the removal of " + string(grant.Setting) + " is not trusted"
+		}
 		problems = append(problems, diag.Warning(diag.Untrusted, 0, message, "Run specwatch trust."))
 	}
 	detail := fmt.Sprintf("%d of %d settings that need it", len(policy.Asked)-len(policy.Pending), len(policy.Asked))

@@ -36,6 +36,9 @@ func (q *Queries) Prompts(ctx context.Context, text, phase string) ([]change.Pro
 			return nil, err
 		}
 		v := r.Decide(ctx, r.Observe(ctx, name))
+		if v.HasKnownCode() {
+			r.LookAtCode(ctx, v)
+		}
 		if v.ProjectProblems.Block() {
 			return nil, v.ProjectProblems.Errors()
 		}
@@ -46,7 +49,7 @@ func (q *Queries) Prompts(ctx context.Context, text, phase string) ([]change.Pro
 		registry := q.engine.SkillPlaces().Discover()
 		var prompts []change.Prompt
 		for _, node := range nodes {
-			prompt, err := r.Prompt(registry, v, v.Decision.JobFor(node))
+			prompt, err := r.Prompt(ctx, registry, v, v.Decision.JobFor(node))
 			if err != nil {
 				return nil, err
 			}

@@ -50,7 +50,8 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 			if !v.HasKnownCode() {
 				return v // comparing with the merge base is left to the status of one change
 			}
-			return r.LookAtCode(ctx, v)
+			r.WarnOfUntestedEdits(ctx, r.LookAtCode(ctx, v))
+			return v
 		})
 		addOverlaps(views)
 		for _, v := range views {
@@ -105,6 +106,7 @@ func (q *Queries) Status(ctx context.Context, text string) (*change.Status, erro
 func viewInFull(ctx context.Context, r *change.Reader, name openspec.Name) *change.View {
 	v := r.LookAtCode(ctx, r.Decide(ctx, r.Observe(ctx, name)))
 	addOverlaps(append(r.Neighbours(ctx, v), v))
+	r.WarnOfUntestedEdits(ctx, v)
 	v.Decision.Problems = append(v.Decision.Problems, daemonWaitsForGit(ctx, r)...)
 	return v
 }

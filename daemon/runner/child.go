@@ -89,7 +89,7 @@ func (c child) runAgentInPlace(ctx context.Context) (phases.Ending, diag.Problem
 	if err != nil {
 		return phases.Ending{}, nil, err
 	}
-	presence := state.Presence{Run: c.ID, Change: c.Change, Phase: c.Phase, From: time.Now()}
+	presence := phases.Presence{Run: c.ID, Change: c.Change, Phase: c.Phase, From: time.Now()}
 	if err := c.Paths.SavePresence(ctx, presence); err != nil {
 		return phases.Ending{}, nil, err
 	}

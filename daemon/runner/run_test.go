@@ -111,7 +111,7 @@ func TestAScopeStartsOnlyItsOwnRuns(t *testing.T) {
 	}{
 		{"no runs", NoRuns, ""},
 		{"the commands", CommandRuns, "commands\n"},
-		{"all runs", AllRuns, "commands\nagent\n"},
+		{"all runs", AllRuns, "commands\nagent\nagent\n"}, // a report with no table goes back once
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, withTests("echo commands >>out/ran"))

@@ -12,25 +12,25 @@ func atMinute(minute int) time.Time { return time.Date(2026, 1, 1, 12, minute, 0
 
 func TestAnOpenPresenceCountsOnlyWhileItsRunLives(t *testing.T) {
 	paths := lockOnce(t, newProject(t))
-	presence := state.Presence{Run: "1", Change: "x", Phase: phases.Apply, From: atMinute(1)}
+	presence := phases.Presence{Run: "1", Change: "x", Phase: phases.Apply, From: atMinute(1)}
 	must(t, paths.SavePresence(t.Context(), presence))
 	equal(t, "with no run", len(paths.Presences()), 0)
 
 	take(t, paths.RunLock("x", phases.Apply))
 	presence.Run = "2"
 	must(t, paths.SavePresence(t.Context(), presence))
-	equal(t, "in the next run", paths.Presences(), state.Presences{presence})
+	equal(t, "in the next run", paths.Presences(), phases.Presences{presence})
 
 	presence.To = atMinute(2)
 	must(t, paths.SavePresence(t.Context(), presence))
-	equal(t, "once it has ended", paths.Presences(), state.Presences{presence})
+	equal(t, "once it has ended", paths.Presences(), phases.Presences{presence})
 }
 
 func TestTheOldestPresencesAreForgotten(t *testing.T) {
 	paths := lockOnce(t, newProject(t))
-	var many state.Presences
+	var many phases.Presences
 	for minute := range 200 {
-		many = append(many, state.Presence{Change: "x", From: atMinute(minute), To: atMinute(minute + 1)})
+		many = append(many, phases.Presence{Change: "x", From: atMinute(minute), To: atMinute(minute + 1)})
 	}
 	must(t, state.Save(paths.StateDisk(), "presences.json", many[:199]))
 	must(t, paths.SavePresence(t.Context(), many[199]))
@@ -38,7 +38,7 @@ func TestTheOldestPresencesAreForgotten(t *testing.T) {
 }
 
 func TestWhichMomentsPresencesCover(t *testing.T) {
-	presences := state.Presences{{Change: "ended", From: atMinute(10), To: atMinute(20)}, {Change: "open", From: atMinute(30)}}
+	presences := phases.Presences{{Change: "ended", From: atMinute(10), To: atMinute(20)}, {Change: "open", From: atMinute(30)}}
 	for minute, want := range map[int]bool{5: false, 10: false, 15: true, 20: true, 25: false, 35: true} {
 		equal(t, atMinute(minute).Format(time.TimeOnly), presences.Cover(atMinute(minute)), want)
 	}

@@ -50,8 +50,21 @@ func (p Project) PolicyFor(config openspec.Config) Policy {
 		trusted, _ := Load[[]Grant](p.User.StateDisk(), p.trustFile()) // what cannot be read grants nothing
 		return trusted
 	})
+	policy.Asked = append(policy.Asked, policy.removals()...)
 	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), policy.isTrusted)
 	return policy
+}
+
+// removals are the trusted build and test commands that the config no longer has. Taking
+// one out takes trust, or an edit of the config would let an archive go untested.
+func (p Policy) removals() (removals []Grant) {
+	for _, g := range p.trusted() {
+		isStillSet := slices.ContainsFunc(p.Asked, func(asked Grant) bool { return asked.Setting == g.Setting })
+		if (g.Setting == buildSetting || g.Setting == testSetting) && g.Value != "" && !isStillSet {
+			removals = append(removals, Grant{Setting: g.Setting})
+		}
+	}
+	return removals
 }
 
 func (p Policy) isTrusted(g Grant) bool { return slices.Contains(p.trusted(), g) }

@@ -31,10 +31,10 @@ func TestTrustIsForExactValues(t *testing.T) {
 		pending []state.Grant
 	}{
 		{"the same", openspec.Config{Build: "make", Test: "make test"}, nil},
-		{"one fewer", openspec.Config{Test: "make test"}, nil},
+		{"one fewer", openspec.Config{Test: "make test"}, grant("build_command", "")},
 		{"a longer command", openspec.Config{Build: "make", Test: "make test lint"}, grant("test_command", "make test lint")},
-		{"another case", openspec.Config{Build: "Make"}, grant("build_command", "Make")},
-		{"another setting's value", openspec.Config{Build: "make test"}, grant("build_command", "make test")},
+		{"another case", openspec.Config{Build: "Make", Test: "make test"}, grant("build_command", "Make")},
+		{"another setting's value", openspec.Config{Build: "make test", Test: "make test"}, grant("build_command", "make test")},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			policy := project.PolicyFor(c.config)

@@ -14,7 +14,7 @@ import (
 
 func TestSetUpUsesOrSuggestsTheCommandsThatItFinds(t *testing.T) {
 	for commands, want := range map[store.FoundCommands]openspec.Command{
-		store.UseCommands:     "go test ./...",
+		store.UseCommands:     "go test -json ./...",
 		store.SuggestCommands: "",
 	} {
 		t.Run(string(commands), func(t *testing.T) {
@@ -24,7 +24,7 @@ func TestSetUpUsesOrSuggestsTheCommandsThatItFinds(t *testing.T) {
 			must(t, err)
 			equal(t, "written", written, []string{filepath.FromSlash(configFile)})
 			equal(t, "specs/ is there", state.Exists(filepath.Join(project.Root, openspec.SpecsDir)), true)
-			equal(t, "the command is in the text", strings.Contains(read(t, project.Root, configFile), "go test ./..."), true)
+			equal(t, "the command is in the text", strings.Contains(read(t, project.Root, configFile), "go test -json ./..."), true)
 			folder := open(t, project)
 			equal(t, "the problems", codesOf(folder.ConfigProblems()), nil)
 			equal(t, "the test command", folder.Config.Test, want)

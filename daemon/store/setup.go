@@ -63,18 +63,23 @@ specwatch:
   %s
   %s
   %s
-`
+%s`
 
 func firstConfig(stack resolver.Stack, commands FoundCommands) string {
 	names := strings.Join(stack.Names(), ", ")
 	builds := commands == UseCommands && stack.Build != ""
 	tests := commands == UseCommands && stack.Test != ""
+	results := ""
+	if stack.Results != "" {
+		results = "  " + commentUnless(tests, fmt.Sprintf("  results: %q", stack.Results)) + "\n"
+	}
 	return fmt.Sprintf(firstConfigFormat,
 		commentUnless(names != "", "context: |"),
 		commentUnless(names != "", "  Stack: "+cmp.Or(names, "the languages and frameworks")),
 		commentUnless(builds || tests, "verify:"),
 		commentUnless(builds, fmt.Sprintf("  build_command: %q", cmp.Or(stack.Build, "make"))),
 		commentUnless(tests, fmt.Sprintf("  test_command: %q", cmp.Or(stack.Test, "make test"))),
+		results,
 	)
 }
 

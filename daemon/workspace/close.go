@@ -3,11 +3,14 @@ package workspace
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
+	"time"
 
 	"specwatch/gitstore"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 )
 
 // Only the archive and drop remove a change's workspace, and only once its files are in a commit. The commits stay.
@@ -27,11 +30,28 @@ func (k *Keeper) Close(name openspec.Name) error {
 
 // Sweep removes the workspaces of closed records, and says which it has had to keep.
 func (k *Keeper) Sweep(ctx context.Context, user gitstore.Identity) (warnings diag.Problems, err error) {
+	k.sweepTemporaryFiles()
 	for _, record := range k.allOn(closing) {
 		kept, sweepErr := k.sweep(ctx, record, user)
 		warnings, err = append(warnings, kept...), errors.Join(err, sweepErr)
 	}
 	return warnings, err
+}
+
+// sweepTemporaryFiles removes those that killed processes have left. No one lock covers the records, so a young one may be in use.
+func (k *Keeper) sweepTemporaryFiles() {
+	for _, dir := range []string{".", string(active), string(closing)} {
+		entries, _ := k.records.List(dir) // they are only litter
+		for _, entry := range entries {
+			if !disk.IsTemporary(entry.Name()) {
+				continue
+			}
+			file := filepath.Join(k.paths.CodeDir(), dir, entry.Name())
+			if info, err := os.Lstat(file); err == nil && time.Since(info.ModTime()) > time.Hour {
+				_ = os.Remove(file)
+			}
+		}
+	}
 }
 
 func (k *Keeper) sweep(ctx context.Context, record Record, user gitstore.Identity) (diag.Problems, error) {

@@ -73,18 +73,30 @@ func (k *Keeper) listSince(ctx context.Context, record *Record, now Checkout) (f
 			return "", err
 		}
 	}
+	output := k.commandsOutput()
 	var agentsFiles []string
 	if record.ByAgent {
 		agentsFiles = record.EverListed
 	}
 	record.Place = evidence.InPlace
+	earlier := record.Files
 	record.setFiles(slices.DeleteFunc(differences, func(d snapshot.Difference) bool {
 		// An agent's code that has gone out as a pull request comes back with a pull.
 		_, isAgents := slices.BinarySearch(agentsFiles, d.Path)
-		return !isOwnWork(d.Path) && !isAgents || slices.Contains(landed[d.Path], d.After) || d.Path == k.FromTop(resolver.RegistryFile)
+		_, isOutput := slices.BinarySearch(output, d.Path)
+		return !isOwnWork(d.Path) && !isAgents || isOutput || slices.Contains(landed[d.Path], d.After) || d.Path == k.FromTop(resolver.RegistryFile)
 	}))
 	record.Neighbours = k.neighboursOf(*record)
-	return from, nil
+	if start != nil && record.ByAgent && (len(earlier) > 0 || record.IsAsCommitted) && !slices.Equal(record.Files, earlier) {
+		record.IsAsCommitted, err = k.areAsCommitted(ctx, record.Paths(), start.UsersHead, now)
+	}
+	return from, err
+}
+
+func (k *Keeper) areAsCommitted(ctx context.Context, files []string, commit snapshot.Commit, now Checkout) (bool, error) {
+	now.Head = commit
+	edited, err := k.uncommitted(ctx, now)
+	return !slices.ContainsFunc(files, func(file string) bool { return slices.Contains(edited, file) }), err
 }
 
 // ownWorkSince tells the files that are uncommitted, or have been committed here, from those that only git has changed.

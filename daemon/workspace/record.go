@@ -25,6 +25,8 @@ type Record struct {
 	evidence.Code
 	// EverListed are the files that have been listed at any time.
 	EverListed []string `json:"everListed,omitempty"`
+	// IsAsCommitted is set where the listed files all have what the user's commit had at the start, as after a branch switch.
+	IsAsCommitted bool `json:"asCommitted,omitempty"`
 	// Trouble says why the files could not be listed at the last look.
 	Trouble string `json:"trouble,omitempty"`
 	// Chain is set once the change has a workspace, and Start once its code is in place.
@@ -66,6 +68,11 @@ func (r Record) Exists() bool { return r.ID != "" }
 
 // HasHadFiles tells code that has been reverted from code that has yet to arrive.
 func (r Record) HasHadFiles() bool { return len(r.EverListed) > 0 }
+
+// HasVanished reports whether an agent's code has been in the user's folder, and none of it is left.
+func (r Record) HasVanished() bool {
+	return r.Place == evidence.InPlace && r.ByAgent && r.HasHadFiles() && (len(r.Files) == 0 || r.IsAsCommitted) && r.Trouble == ""
+}
 
 // HasWorkspace reports whether the change's code is in a workspace.
 func (r Record) HasWorkspace() bool { return r.Place == evidence.InWorkspace }

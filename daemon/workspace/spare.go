@@ -166,7 +166,7 @@ func (w *Workspace) Dismiss(writes Writes) (keptAt string, err error) {
 	}
 	// What an agent has altered of a spare's set-up or build must not reach the commands.
 	w.status.BuildFiles = nil
-	if w.setUpDigest() != w.setUpAtAdmission {
+	if w.lease != nil && w.setUpDigest() != w.setUpAtAdmission {
 		w.status.SetUp, w.status.SetUpFiles = "", nil
 	}
 	w.status.Agent, w.status.Seen = "", writes.Version

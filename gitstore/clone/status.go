@@ -2,7 +2,6 @@ package clone
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,10 +54,4 @@ func (c *Clone) Committed(ctx context.Context, path string) ([]byte, bool, error
 	found, err := c.Versions(ctx, []Version{revision})
 	content, ok := found[revision]
 	return content, ok, err
-}
-
-// Unignored lists the project's files that git tracks or would offer to.
-func (c *Clone) Unignored(ctx context.Context) ([]string, error) {
-	out, err := gitcmd.New(ctx, filepath.Join(c.top, c.project), "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
-	return gitcmd.Records(out), err
 }

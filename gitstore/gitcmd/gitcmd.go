@@ -127,6 +127,11 @@ func Pathspecs(magic string, paths []string) []string {
 	return specs
 }
 
+// LiteralPattern makes a path stand for itself in an ignore rule.
+func LiteralPattern(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
+}
+
 // Records splits the output of a command that was given -z.
 func Records(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })

@@ -51,13 +51,13 @@ func Open(dir, root string) *Repo {
 // Dir is the repository's folder, for plain git.
 func (r *Repo) Dir() string { return r.dir }
 
-// usualIgnores stand in for the .gitignore that a project outside git seldom has.
-const usualIgnores = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.pytest_cache/\ntarget/\n.DS_Store\n"
+// UsuallyIgnored are the names that stand in for the .gitignore which a project outside git seldom has.
+var UsuallyIgnored = []string{"node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", "target", ".DS_Store"}
 
 // Prepare makes the repository if it is missing, and points it at where the user's objects are now.
 func (r *Repo) Prepare(ctx context.Context) error {
 	if r.Clone == nil {
-		return writeSkeleton(r.dir, skeleton{format: "sha1", isBare: true, excludes: []byte(usualIgnores)})
+		return writeSkeleton(r.dir, skeleton{format: "sha1", isBare: true, excludes: []byte(strings.Join(UsuallyIgnored, "\n") + "\n")})
 	}
 	layout := skeleton{isBare: true, borrows: []string{r.usersObjects()}, shallow: r.usersFile("shallow")}
 	if config, err := os.Stat(filepath.Join(r.dir, "config")); err != nil || config.Size() == 0 {

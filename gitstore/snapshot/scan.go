@@ -146,18 +146,15 @@ func (r *Repo) editedAndGone(ctx context.Context, f Folder, rules Rules) (edited
 	return edited, gone, err
 }
 
-// literalPattern makes a path stand for itself in an ignore rule.
-var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
 // Unknown lists the files that are neither in the index nor ignored.
 func (r *Repo) Unknown(ctx context.Context, f Folder, rules Rules) ([]string, error) {
 	args := []string{"-z", "--others", "--exclude-standard"}
 	if rules.Unignore != "" {
-		pattern := "--exclude=!/" + literalPattern.Replace(rules.Unignore)
+		pattern := "--exclude=!/" + gitcmd.LiteralPattern(rules.Unignore)
 		args = append(args, pattern, pattern+"/**")
 	}
 	if rules.Except != "" {
-		args = append(args, "--exclude=/"+literalPattern.Replace(rules.Except)) // unlike a pathspec, this saves the walk
+		args = append(args, "--exclude=/"+gitcmd.LiteralPattern(rules.Except)) // unlike a pathspec, this saves the walk
 	}
 	files, err := r.git(ctx, f, "ls-files", args...).Records()
 	return slices.DeleteFunc(files, rules.ignores), err

@@ -172,6 +172,8 @@ const (
 	CannotLand     Code = "cannot_land"
 	SetAside       Code = "set_aside"
 	NotTested      Code = "not_tested"
+	Unproven       Code = "unproven"
+	NoCommands     Code = "no_commands"
 	OldReport      Code = "old_report"
 	NoWorkspace    Code = "no_workspace"
 	WorkspaceKept  Code = "workspace_kept"

@@ -3,6 +3,7 @@ package spec
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // criticalIssue finds an open critical issue that the first entry announces or is.
@@ -34,15 +35,40 @@ func criticalIssue(label string, entries []entry) (entry, bool) {
 		return value, found && !isNothing(value.text)
 	}
 	// In a list of issues, the first that is not marked as settled counts.
-	for i := 2; found && settled().MatchString(value.text) && i < len(entries) && entries[i].listed; i++ {
+	for i := 2; found && (settled().MatchString(value.text) || value.listed && isNothing(value.text)) && i < len(entries) && entries[i].listed; i++ {
 		value = entries[i]
 	}
 	nextSection := otherLevel().MatchString(value.text) || value.level > 0 && (e.level == 0 || value.level <= e.level)
 	return value, found && !nextSection && !isNothing(value.text) && !settled().MatchString(value.text)
 }
 
-// isNothing is true of "None found" and "No critical issues", but not of "No test covers the lockout".
+var (
+	// ofNothing are the words that may follow "none" or "no" in a way of saying that there are no issues.
+	ofNothing = Pattern(`(?i)^(?:(?:found|identified|detected|observed|noted|open|new|remain\w*|outstanding|unresolved|known|further|other|` +
+		`critical|issues?|findings?|blockers?|blocking|problems?|warnings?|items?|were|was|are|left|or|to report|reported|so far|` +
+		`(?:at|in|for) this (?:time|point|stage|run|change|pass|round|cycle|verification)|` +
+		`hay|se|encontraron|encontrad[oa]s?|detectad[oa]s?|problemas?|críticos?|hallazgos?)\b\W*)*`) //nolint:misspell // it is Spanish
+	// exception turns what follows "None" from a remark into an issue.
+	exception = Pattern(`(?i)\b(?:but|except|apart from|other than|however|besides|although|salvo|excepto)\b`)
+	zero      = Pattern(`^0(?:$|\s+|[.,;:)]\s*$|[.,;:)]\s+)`)
+)
+
+// isNothing is true of "None found" and "No critical issues", but not of "No test covers the lockout" or "0-byte files crash it".
+// A sentence of its own may follow, as in "None. Both earlier ones are fixed."
 func isNothing(text string) bool {
-	rest, none := kwNone.cut(text)
-	return text == "" || text[0] == '0' || none && (noIssues().MatchString(rest) || text[0] >= 0x80)
+	rest, saysNone := kwNone.cut(text)
+	if count := zero().FindString(text); count != "" {
+		rest, saysNone = text[len(strings.TrimRight(count, " .,;:)")):], true
+	}
+	if !saysNone || text[0] >= utf8.RuneSelf {
+		return saysNone || text == ""
+	}
+	opening, remark := rest, ""
+	if at := strings.IndexAny(rest, ".;:(—–"); at >= 0 {
+		opening, remark = rest[:at], rest[at:]
+	} else if before, after, hasDash := strings.Cut(" "+rest, " - "); hasDash {
+		opening, remark = before, after
+	}
+	opening = words(opening)
+	return ofNothing().FindString(opening) == opening && !exception().MatchString(remark)
 }

@@ -20,7 +20,10 @@ var (
 	becomes    = Pattern(`^\pL+\s*(?:→|->|=>)\s*`)
 	emphasis   = strings.NewReplacer("**", "", "__", "", "`", "")
 	otherLevel = Pattern(`(?i)^(?:warning|suggestion)`)
-	noIssues   = Pattern(`(?i)^(?:[^\pL]|$|(?:found|identified|detected|open|remain|outstanding|known|at |hay|se )|(?:\w+ ){0,2}(?:critical|issue|finding|block|problem))`)
+	// alsoFails is a failure in the same line as a pass, as in "PASS for the API, FAIL for the UI".
+	alsoFails = Pattern(`(?:^|[^\d\s]\s*|\b(?:and|but|though)\s+)\b(?:FAIL(?:ED|S|ING)?|BLOCKED|REJECTED)\b|(?i:(?:[,;]|\band|\bbut)\s+fail(?:s|ed)?\s+(?:for|on|in)\b)`)
+	// pastFailure is one that the line puts behind it: "PASS (was FAIL)".
+	pastFailure = Pattern(`(?i)\b(?:was|previous(?:ly)?|prior|earlier|initial|original|from|after|supersedes|no|zero|0)\b[^,;.]*?(?:fail|blocked|rejected)\w*`)
 )
 
 type verdict struct {
@@ -174,5 +177,7 @@ func verdictOf(value entry) (v verdict, readable bool) {
 	}
 	text = text[len(becomes().FindString(text)):]
 	rest, passes := kwPass.cut(text)
-	return verdict{value.line, diag.Shorten(text, 60), passes}, passes && !undecided().MatchString(rest) || kwFail.opens(text)
+	readable = passes && !undecided().MatchString(rest) || kwFail.opens(text)
+	passes = passes && !alsoFails().MatchString(pastFailure().ReplaceAllString(rest, ""))
+	return verdict{value.line, diag.Shorten(text, 60), passes}, readable
 }

@@ -19,7 +19,6 @@ var (
 
 // SymptomsOf reads the output of a command that has failed. Where no line tells of a failure, all of them count.
 func SymptomsOf(output string) Symptoms {
-	const most = 2000
 	telling, all := Symptoms{}, Symptoms{}
 	for line := range strings.Lines(output) {
 		digest := spec.DigestOf(strings.Join(strings.Fields(number().ReplaceAllString(line, "0")), " "))
@@ -31,11 +30,25 @@ func SymptomsOf(output string) Symptoms {
 	if len(telling) == 0 {
 		telling = all
 	}
-	if len(telling) > most {
+	if len(telling) > maxSymptoms {
 		return Symptoms{spec.DigestOf(output): 1}
 	}
 	return telling
 }
+
+// symptomsNamed are those of a run whose failed tests are known by name.
+func symptomsNamed(names []string) Symptoms {
+	symptoms := Symptoms{}
+	for _, name := range names {
+		symptoms[spec.DigestOf(name)] = 1
+	}
+	if len(symptoms) > maxSymptoms {
+		return Symptoms{symptoms.Digest(): 1}
+	}
+	return symptoms
+}
+
+const maxSymptoms = 2000
 
 // AreAmong reports whether nothing fails now that did not fail earlier, as far as the output can tell.
 func (s Symptoms) AreAmong(earlier Symptoms) bool {

@@ -1,8 +1,12 @@
-// Package evidence is what specwatch has seen of a change's code for itself, and the format of
-// .evidence.json, which carries that to other clones and into the archive. It does no I/O.
+// Package evidence is what specwatch has seen of a change for itself: its code, the results of its tests, and
+// the scenarios that a verify report ties to those. .evidence.json carries that to other clones and into the
+// archive. The package opens no file.
+//
+// A Collector reads results (output.go), RowsOf a report's table (table.go), and Judge joins the two (scenario.go).
 package evidence
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -83,18 +87,89 @@ const formatVersion = 1
 
 // Record is a change's .evidence.json. It has no clock and no local path, so every clone writes the same.
 type Record struct {
-	Version int  `json:"version"`
-	Code    Code `json:"code,omitzero"`
+	Version int      `json:"version"`
+	Code    Code     `json:"code,omitzero"`
+	Report  *Report  `json:"report,omitempty"`
+	Links   *Links   `json:"links,omitempty"`
+	Waivers []Waiver `json:"waivers,omitempty"`
+}
+
+// Report says what a verify report has seen, and who has written it.
+type Report struct {
+	Text  spec.Digest `json:"text"`
+	Specs spec.Digest `json:"specs"`
+	// Code is zero where the report is a person's, about code of their own.
+	Code   Seen   `json:"code,omitzero"`
+	Author Author `json:"author"`
+}
+
+// Author is who has written a report.
+type Author string
+
+const (
+	// ByPerson covers their chat agent too.
+	ByPerson     Author = "person"
+	ByVerifier   Author = "verify-agent"
+	ByOtherAgent Author = "other-agent"
+)
+
+// Links are the scenarios of a change, with their tests and what became of those.
+type Links struct {
+	// Subject identifies the report and the scenarios, and Results the run's results.
+	Subject   spec.Digest `json:"subject"`
+	Results   spec.Digest `json:"results,omitempty"`
+	Scenarios []Scenario  `json:"scenarios"`
+}
+
+// Waiver is a finding that a person has let pass.
+type Waiver struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	Note string `json:"note"`
+}
+
+// Seen is a change's code at one moment. The zero value holds for any code.
+type Seen struct {
+	Paths  []string    `json:"paths,omitempty"`
+	Digest spec.Digest `json:"digest,omitempty"`
+}
+
+// Seen is the code as it is now.
+func (c Code) Seen() Seen { return Seen{Paths: c.Paths(), Digest: c.contentOf(c.Paths())} }
+
+func (c Code) contentOf(paths []string) spec.Digest {
+	content := map[string]string{}
+	for _, f := range c.Files {
+		content[f.Path] = "is " + string(f.After)
+	}
+	var parts []string
+	for _, path := range paths {
+		parts = append(parts, path, content[path])
+	}
+	return spec.DigestOf(parts...)
+}
+
+// Holds reports whether some code is still as it was seen. In the user's folder, a file that has been added since may be other work.
+func (s Seen) Holds(now Code) bool {
+	hasGrown := now.Place == InWorkspace && len(now.Files) > len(s.Paths)
+	return s.Digest == "" || !hasGrown && now.contentOf(s.Paths) == s.Digest
 }
 
 // Encode gives the file's content, or nil where there is nothing to record.
 func (r Record) Encode() []byte {
 	if len(r.Code.Files) == 0 {
+		r.Code = Code{}
+	}
+	if len(r.Code.Files)+len(r.Waivers) == 0 && r.Report == nil {
 		return nil
 	}
 	r.Version = formatVersion
-	data, _ := json.MarshalIndent(r, "", "  ") // it has only strings and numbers
-	return append(data, '\n')
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(r) // it has only strings and numbers
+	return data.Bytes()
 }
 
 // Parse reads an .evidence.json. No text is an empty record.
@@ -109,7 +184,7 @@ func Parse(text string) (Record, diag.Problems) {
 		return Record{}, diag.Problems{diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote this file", "Upgrade specwatch.")}
 	case err != nil || r.Version != formatVersion || !r.Code.isValid():
 		const fix = "Bring it back with specwatch restore or git, or delete it: the clone that has the code writes it again."
-		return Record{}, diag.Problems{diag.Error(diag.BadEvidence, 0, "the record of the change's code is damaged", fix)}
+		return Record{}, diag.Problems{diag.Error(diag.BadEvidence, 0, "the record of the change's code and tests is damaged", fix)}
 	}
 	return r, nil
 }

@@ -38,7 +38,10 @@ apply)
   if grep -q 'wanted 7' "$prompt"; then echo 7; else echo 6; fi >hold.txt
   awk '!done && sub(/\[ \]/, "[x]") { done = 1 } 1' "$dir/tasks.md" >"$WORK/tasks" && cat "$WORK/tasks" >"$dir/tasks.md"
   ;;
-verify) echo "Verdict: PASS" >"$dir/verify-report.md" ;;
+verify)
+  printf 'Verdict: PASS\n\n| Requirement | Scenario | Evidence | Met |\n|-|-|-|-|\n' >"$dir/verify-report.md"
+  sed -n '/^## Scenarios/,/^## /s/^- \(.* | .*\)/| \1 | read | yes |/p' "$prompt" >>"$dir/verify-report.md"
+  ;;
 esac
 
 printf 'Done.\n\nstatus: success\nexecutive_summary: Did %s.\nrisks: Mind the %s.\nskill_resolution: %s\n' \
