@@ -51,7 +51,7 @@ var rowCases = map[string]State{
 	"`door.test.ts > shuts at night` | yes":             Missing,
 	"`locker.go:12` | yes":                              Manual,
 	"the label is `\"no such door\"` | yes":             Manual,
-	"`TestOpens/early` | yes":                            Manual,
+	"`TestOpens/early` | yes":                           Manual,
 	"`TestOpens` | does not hold":                       Failed,
 	"`TestOpens` | 0/1 passed":                          Failed,
 	"`TestOpens` | yes for the API, no for the UI":      Manual,
