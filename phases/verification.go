@@ -84,7 +84,8 @@ func (d *decider) gatherEvidence(isPlanApproved bool) {
 	if len(d.out.Tasks.Open()) > 0 && !d.force || d.isRetryTicked(verify) && d.hasAgent(verify) {
 		return
 	}
-	if checks := d.out.Local.Checks; d.in.Commands != "" && !d.commandsDue(verify) && checks.Failure != "" && !d.failsAsBefore(*checks) && !d.isRetryTicked(verify) {
+	checks, haveRun := d.out.Local.Checks, d.in.Commands != "" && !d.commandsDue(verify)
+	if haveRun && checks.Failure != "" && !d.failsAsBefore(*checks) && !d.isRetryTicked(verify) {
 		d.found.commands = d.addFinding(FailedCommands, checks.Failure, "", checks.Subject, checks.Symptoms.Digest())
 	}
 	stale := d.whyReportIsStale()

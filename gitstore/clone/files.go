@@ -15,7 +15,8 @@ type File struct {
 	IsClean bool
 }
 
-// Files lists the whole work tree by paths from the top, apart from the untracked files in one folder. A submodule, or any other repository within, is one entry.
+// Files lists the whole work tree by paths from the top, apart from the untracked files in one folder.
+// A submodule, or any other repository within, is one entry.
 func (c *Clone) Files(ctx context.Context, except string) (map[string]File, error) {
 	tracked, err := gitcmd.New(ctx, c.top, "ls-files", "-z", "--stage", "-v").Records()
 	if err != nil {

@@ -67,8 +67,9 @@ func (c *Clone) Introduced(ctx context.Context, files []string, dir, except stri
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	log := gitcmd.New(ctx, c.top, "log", slices.Concat([]string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"},
-		gitcmd.Pathspecs("literal", limits[:1]), gitcmd.Pathspecs("literal,exclude", limits[1:]))...)
+	options := []string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"}
+	pathspecs := slices.Concat(gitcmd.Pathspecs("literal", limits[:1]), gitcmd.Pathspecs("literal,exclude", limits[1:]))
+	log := gitcmd.New(ctx, c.top, "log", slices.Concat(options, pathspecs)...)
 	log.Env = append(log.Env, "GIT_FLUSH=1")
 	out, err := log.StdoutPipe()
 	if err == nil {
@@ -105,8 +106,9 @@ func (c *Clone) FromElsewhere(ctx context.Context, dir string, files []string) (
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	raw, err := gitcmd.New(ctx, c.top, "log", append([]string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames", "--branches", "--remotes", "--tags", "--not", "HEAD", "--"},
-		gitcmd.Pathspecs("literal", full[:1])...)...).Output()
+	options := []string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames"}
+	otherBranches := []string{"--branches", "--remotes", "--tags", "--not", "HEAD", "--"}
+	raw, err := gitcmd.New(ctx, c.top, "log", slices.Concat(options, otherBranches, gitcmd.Pathspecs("literal", full[:1]))...).Output()
 	if err != nil || len(bytes.TrimSpace(raw)) == 0 {
 		return nil, err
 	}

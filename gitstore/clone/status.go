@@ -38,7 +38,8 @@ func (c *Clone) status(ctx context.Context, paths, except []string, ignored stri
 		return nil, err
 	}
 	options := []string{"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", ignored, "--"}
-	out, err := gitcmd.New(ctx, c.top, "status", slices.Concat(options, gitcmd.Pathspecs("literal", paths), gitcmd.Pathspecs("literal,exclude", except))...).Output()
+	pathspecs := slices.Concat(gitcmd.Pathspecs("literal", paths), gitcmd.Pathspecs("literal,exclude", except))
+	out, err := gitcmd.New(ctx, c.top, "status", slices.Concat(options, pathspecs)...).Output()
 	var files []fileStatus
 	for _, record := range gitcmd.Records(out) {
 		if len(record) > len("XY ") {

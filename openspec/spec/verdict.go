@@ -21,7 +21,8 @@ var (
 	emphasis   = strings.NewReplacer("**", "", "__", "", "`", "")
 	otherLevel = Pattern(`(?i)^(?:warning|suggestion)`)
 	// alsoFails is a failure in the same line as a pass, as in "PASS for the API, FAIL for the UI".
-	alsoFails = Pattern(`(?:^|[^\d\s]\s*|\b(?:and|but|though)\s+)\b(?:FAIL(?:ED|S|ING)?|BLOCKED|REJECTED)\b|(?i:(?:[,;]|\band|\bbut)\s+fail(?:s|ed)?\s+(?:for|on|in)\b)`)
+	alsoFails = Pattern(`(?:^|[^\d\s]\s*|\b(?:and|but|though)\s+)\b(?:FAIL(?:ED|S|ING)?|BLOCKED|REJECTED)\b|` +
+		`(?i:(?:[,;]|\band|\bbut)\s+fail(?:s|ed)?\s+(?:for|on|in)\b)`)
 	// pastFailure is one that the line puts behind it: "PASS (was FAIL)".
 	pastFailure = Pattern(`(?i)\b(?:was|previous(?:ly)?|prior|earlier|initial|original|from|after|supersedes|no|zero|0)\b[^,;.]*?(?:fail|blocked|rejected)\w*`)
 )

@@ -41,7 +41,8 @@ var (
 	// isGone and wasGone surround the name of a test that is said not to exist.
 	isGone  = spec.Pattern(`(?i)^\W*(?:(?:was|were|is|has been) )?(?:removed|deleted|renamed|replaced|dropped|no longer)\b`)
 	wasGone = spec.Pattern(`(?i)\b(?:no|removed|deleted|replaces|formerly|previously|old|was|renamed from|instead of)\W*$`)
-	command = spec.Pattern(`^(?:\w+=\S* )*(?:\$ |\./|(?:go|cargo|npm|npx|pnpm|yarn|bun|node|python3?|pytest|uv|make|mvn|gradle|git|grep|rg|curl|cat|ls|sh|docker|jest|vitest|tsc) )`)
+	command = spec.Pattern(`^(?:\w+=\S* )*(?:\$ |\./|(?:go|cargo|npm|npx|pnpm|yarn|bun|node|python3?|` +
+		`pytest|uv|make|mvn|gradle|git|grep|rg|curl|cat|ls|sh|docker|jest|vitest|tsc) )`)
 )
 
 // helpers begin like tests and are none.

@@ -30,11 +30,13 @@ const (
 var (
 	scenarioHeader    = spec.Pattern(`(?i)^(?:spec |covered )?(?:scenario|escenario|cenário|scénario|szenario|场景)`)
 	requirementHeader = spec.Pattern(`(?i)^(?:spec |delta )?(?:requirement|req\b|requisito|requerimiento|exigence|anforderung|需求)`)
-	resultHeader      = spec.Pattern(`(?i)^(?:met|result|status|verdict|complian|pass|ok\b|outcome|satisfied|verified|holds|works|implemented|correct|covered\??$|estado|cumple|结果|状态)`)
-	idleHeader        = spec.Pattern(`(?i)^(?:#|no\.?|id|domain|spec|capability|title|expected|given|when|then)$`)
-	alsoEvidence      = spec.Pattern(`evidence|test|coverage`)
+	resultHeader      = spec.Pattern(`(?i)^(?:met|result|status|verdict|complian|pass|ok\b|outcome|satisfied|verified|` +
+		`holds|works|implemented|correct|covered\??$|estado|cumple|结果|状态)`)
+	idleHeader   = spec.Pattern(`(?i)^(?:#|no\.?|id|domain|spec|capability|title|expected|given|when|then)$`)
+	alsoEvidence = spec.Pattern(`evidence|test|coverage`)
 
-	unmet = spec.Pattern(`(?i)^\W*(?:no\W*$|no\s*[,.:;(—–-]|false\b|n$|0/[1-9]|does(?: not|n.t) (?:hold|work|pass|comply)|fail|unmet|not\W(?:met|satisf|implem|compl|pass|done|ok|cover)|` +
+	unmet = spec.Pattern(`(?i)^\W*(?:no\W*$|no\s*[,.:;(—–-]|false\b|n$|0/[1-9]|does(?: not|n.t) (?:hold|work|pass|comply)|` +
+		`fail|unmet|not\W(?:met|satisf|implem|compl|pass|done|ok|cover)|` +
 		`non.?compl|missing|violat|critical|falla|no cumple|未通过|失败|不通过)|^\s*[❌✗✘✖🔴⛔]`)
 	partly   = spec.Pattern(`(?i)^\W*(?:partial|partly|parcial|部分)|^\s*[⚠🟡]`)
 	untested = spec.Pattern(`(?i)^\W*(?:untested|not (?:tested|verified|checked|run)|unverified|pending|todo|deferred|unknown)`)
