@@ -43,6 +43,13 @@ func (d *decider) concludeRun(ending Ending) {
 	run.Cost += ending.Report.Cost
 	if !active.Worker.IsCommands() {
 		run.Summary, run.Risks, run.Wrote = ending.Report.Summary, ending.Report.Risks, d.artifacts[n.ID].digest
+		run.LastWords = ""
+		if failure != "" || ending.Trouble != "" {
+			run.LastWords = ending.Report.LastWords
+		}
+		if !ending.HasResult && (!result.made || ending.Trouble != "") {
+			run.Summary, ending.Report.Summary = "", ""
+		}
 		if ending.Interrupted && result.made {
 			run.Risks = "It may be unfinished: " + active.Name() + " was interrupted."
 		}
@@ -134,7 +141,7 @@ func (d *decider) judgeRun(n Node, active ActiveRun, ending Ending, result progr
 		return "was interrupted", ""
 	case !result.made && !isFailedMend:
 		failure = active.Name() + " " + cmp.Or(ending.Trouble, result.lacking)
-		if ending.Trouble == "" && ending.Report.Summary != "" {
+		if ending.Trouble == "" && ending.HasResult && ending.Report.Summary != "" {
 			failure += ", and said " + diag.Quote(ending.Report.Summary)
 		}
 		return "failed", failure

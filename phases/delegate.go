@@ -101,7 +101,7 @@ func (d *decider) checkLimits(n Node, run RunRecord, job Job) RunRecord {
 
 func (d *decider) reportFailure(n Node, failure string) {
 	retry := diag.Quote(n.ID.Box(approvals.Retry).String())
-	fix := "specwatch status has the log's path. Mend the cause, then tick " + retry + "."
+	fix := "specwatch status has its last words and its log. Mend the cause, then tick " + retry + "."
 	d.out.Problems = append(d.out.Problems, diag.Error(diag.RunFailed, 0, string(n.ID)+" failed: "+failure, fix))
 	d.addNextAction("find out why " + string(n.ID) + " failed, then retry it or do it yourself")
 }

@@ -102,11 +102,13 @@ type Start struct {
 
 // Report is what an agent has said of a phase, and what its runs have cost.
 type Report struct {
-	Summary string  `json:"summary,omitempty"`
-	Risks   string  `json:"risks,omitempty"`
-	Log     string  `json:"log,omitempty"`
-	Tokens  int     `json:"tokens,omitempty"`
-	Cost    float64 `json:"cost,omitempty"` // in US dollars
+	Summary string `json:"summary,omitempty"`
+	Risks   string `json:"risks,omitempty"`
+	// LastWords are what the program printed last, if its run went wrong. They may hold a key, so they stay on this machine.
+	LastWords string  `json:"lastWords,omitempty"`
+	Log       string  `json:"log,omitempty"`
+	Tokens    int     `json:"tokens,omitempty"`
+	Cost      float64 `json:"cost,omitempty"` // in US dollars
 }
 
 // Ending is a run that has just ended.
@@ -117,6 +119,8 @@ type Ending struct {
 	// Interrupted is set where specwatch ended it or died, and Stopped where a person asked for that.
 	Interrupted, Stopped bool
 	Report               Report
+	// HasResult is set where the summary is from the result that the prompt asks for, and not just the end of the output.
+	HasResult bool
 	// Checks, Baseline or Landing is the result, for a run of the commands that got to its end.
 	Checks   *Checks
 	Baseline *Baseline

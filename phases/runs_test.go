@@ -226,7 +226,7 @@ func TestHowAnEndingIsJudged(t *testing.T) {
 		{"wrote nothing", "", phases.Ending{}, phases.Failed, "failed", "robot wrote nothing new in design.md"},
 		{"wrote a template", template, phases.Ending{}, phases.Failed, "failed", "robot wrote nothing new in design.md"},
 		{
-			"only said so", "", phases.Ending{Report: phases.Report{Summary: "All done"}},
+			"only said so", "", phases.Ending{HasResult: true, Report: phases.Report{Summary: "All done"}},
 			phases.Failed, "failed", `robot wrote nothing new in design.md, and said "All done"`,
 		},
 		{"had trouble", "", trouble, phases.Failed, "failed", "robot exited with 3"},

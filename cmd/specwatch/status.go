@@ -137,6 +137,9 @@ func (p *printer) run(run change.RunStatus) {
 	if run.Risks != "" {
 		p.line(attention, "  ", string(run.Phase), " risks: ", run.Risks)
 	}
+	if run.LastWords != "" {
+		p.line(attention, "  ", string(run.Phase), " said last: ", run.LastWords)
+	}
 	p.text(faint, "  ", string(run.Phase), " log: ", run.Log)
 	if run.Tokens > 0 {
 		p.text(faint, "  ", count(run.Tokens, "token"))

@@ -110,22 +110,26 @@ func (c child) runAgent(ctx context.Context, process, program agent.Process) (ph
 	reply := agent.ReadReply(c.Agent, exit)
 	said := agent.ParseResult(reply.Text)
 	ending := phases.Ending{
-		Trouble: troubleOf(exit, reply, said),
-		Report:  phases.Report{Summary: string(said.Summary), Risks: string(said.Risks), Tokens: reply.Tokens, Cost: reply.Cost},
+		Trouble:   troubleOf(exit, reply, said),
+		HasResult: said.Status != "",
+		Report:    phases.Report{Summary: string(said.Summary), Risks: string(said.Risks), Tokens: reply.Tokens, Cost: reply.Cost},
 	}
+	lastWords := cmp.Or(reply.Error, string(said.Summary), exit.LastWords())
+	if exit.Failure != "" {
+		lastWords = cmp.Or(reply.Error, exit.LastWords())
+	}
+	ending.Report.LastWords = diag.Shorten(approvals.OneLine(lastWords), 200)
 	return ending, c.engine.RefreshSkillsIfMissed(ctx, c.Phase, said)
 }
 
 // troubleOf says what went wrong with an agent's process, as the rest of a sentence that begins with its name.
+// That is committed, so it has nothing of what a failing program prints.
 func troubleOf(exit agent.Exit, reply agent.Reply, said agent.Result) string {
-	cause := diag.Shorten(approvals.OneLine(cmp.Or(reply.Error, exit.LastWords())), 200)
 	switch {
 	case reply.Error != "" && exit.Stopped:
-		return exit.Failure + ", having reported: " + cause
+		return exit.Failure + ", having reported an error"
 	case reply.Error != "":
-		return "reported an error: " + cause
-	case exit.Failure != "" && cause != "" && !exit.Stopped:
-		return exit.Failure + ": " + cause
+		return "reported an error"
 	case exit.Failure == "" && said.Status == "blocked":
 		return "says that it is blocked: " + string(said.Summary)
 	}
