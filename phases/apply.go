@@ -67,7 +67,10 @@ func (d *decider) awaitWork(n Node, reached, isSentBack bool) (state State, isFi
 
 func (d *decider) awaitTasks(n Node, reached bool, open spec.Tasks) State {
 	d.addObstacles(d.openTaskErrors(open)...)
+	d.awaitsPersonsTasks = d.areTasksLeftToPerson(n, reached)
 	switch {
+	case d.awaitsPersonsTasks && d.hasAgent(n):
+		d.waitOnceReached(reached, "do the tasks that are left for you, and tick them in "+d.in.Graph.TaskList)
 	case d.awaitsSetUp(n, reached):
 		return Blocked
 	case d.isBaselineInTheWay(n, reached):

@@ -95,6 +95,9 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 			d.closeCodeRevision(n)
 		}
 		return progress{ending.Trouble == "", "repaired nothing"}
+	case n.Kind == Applying && ending.Trouble == "" && !ending.Interrupted && !active.Stopping && len(active.Start.Batch) > 0:
+		d.notePassedOver(active.Start.Batch)
+		return progress{made: true}
 	case n.Kind == Applying:
 		return progress{d.out.Tasks.Done() > active.Start.TasksDone, "ticked no task"}
 	case n.Kind == Verifying:

@@ -66,7 +66,7 @@ type decider struct {
 	// shownToAgent has, for an artifact that has just come from a workspace, the digests of the earlier ones as they were there.
 	shownToAgent map[ID]map[ID]spec.Digest
 	// These are set by one phase's rule, for the later ones.
-	hasConflict, hasShownCode, isTableDue, isLandingDue, hasNewApproval bool
+	awaitsPersonsTasks, hasConflict, hasShownCode, isTableDue, isLandingDue, hasNewApproval bool
 	// hasVerifierWritten is set where the run that has just ended has written the report.
 	hasVerifierWritten bool
 	// passed has the phases that are over, as is everything before them.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
@@ -63,7 +64,7 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierActions int
 	}
 	run = d.checkLimits(n, run, job)
 	if run.Failure != "" && d.offerRetry(n) {
-		run.Attempts, run.Failure = 0, ""
+		run.Attempts, run.Failure, run.Notes = 0, "", d.out.Local.Runs[n.ID].Notes
 	}
 	d.out.Local.setRun(n.ID, run)
 	if run.Failure != "" {
@@ -113,7 +114,7 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	isRepair := n.Kind == Applying && len(job.Tasks) == 0
 	job.start = Start{Artifact: a.digest, Modified: a.modified, TasksDone: d.out.Tasks.Done(), Repair: isRepair}
 	job.start.Revision = n.Kind == Applying && d.isOffered(n.ID.Box(approvals.Revise))
-	job.start.Sources = d.sourcesOf(n)
+	job.start.Sources, job.start.Batch = d.sourcesOf(n), keysOfTasks(job.Tasks)
 	if n.Kind == Verifying {
 		job.start.Specs, job.start.Code, job.start.MendsTable = d.specsDigest(), d.covered.Seen(), d.isTableDue
 	}
@@ -121,6 +122,8 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	landing := d.out.Local.Landing
 	job.CatchUp = n.Kind == Applying && (!d.in.Code.IsApart() || landing != nil && landing.Failure != "")
 	switch {
+	case n.Kind == Applying && d.awaitsPersonsTasks:
+		return job, false
 	case n.Kind == Verifying && d.commandsDue(n):
 		job.RunsCommands, job.ChecksSubject, job.InWorkspace = true, d.checksSubject(n), d.isolates(n, true)
 		return job, true
@@ -187,14 +190,19 @@ func (d *decider) isRetryTicked(n Node) bool {
 	return isAsked || d.sheet.found.HasTick(d.retryDigest(n))
 }
 
-// offerRetry offers the retry box, and reports whether it is ticked. If so, it is used up.
+// offerRetry offers the retry box, and reports whether it is ticked. If so, it is used up, and its notes go to the next run.
 func (d *decider) offerRetry(n Node) bool {
 	retry := d.readBox(n.ID.Box(approvals.Retry), d.retryDigest(n), anyTime)
 	d.offerIf(!retry.Ticked, retry.Box)
 	if retry.Ticked {
 		d.useUp(retry.Digest)
 		d.out.Local.notePersonsDecision()
-		d.addEvent(Event{Box: retry.Label, Phase: n.ID, Text: retry.Label.String()})
+		run := d.out.Local.Runs[n.ID]
+		if note := retry.Note(); note != "" {
+			run.Notes = strings.TrimSpace(run.Notes + "\n\n" + note)
+		}
+		d.out.Local.setRun(n.ID, run)
+		d.addEvent(Event{Box: retry.Label, Phase: n.ID, Text: retry.Label.String(), Body: retry.Note()})
 	}
 	return retry.Ticked
 }

@@ -12,7 +12,7 @@ import (
 // Job is the work that a phase needs now.
 type Job struct {
 	Node Node
-	// Notes are a person's, from a revise box.
+	// Notes are a person's, from a revise or a retry box.
 	Notes string
 	// Problems are what is wrong with the last attempt.
 	Problems diag.Problems
@@ -61,9 +61,6 @@ func (j Job) nextAction() string {
 	return "wait for an agent (" + string(j.Node.ID) + ")"
 }
 
-// batchSize is how many tasks one run of apply is given, so that its context stays small.
-const batchSize = 8
-
 // JobFor is what a run of the phase would be given, as things stand.
 func (d Decision) JobFor(n Node) Job {
 	job := Job{Node: n, Problems: d.toFix[n.ID]}
@@ -83,8 +80,7 @@ func (d Decision) JobFor(n Node) Job {
 		job.Results = d.Checked.Results
 	}
 	if n.Kind == Applying {
-		open := d.Tasks.Open()
-		job.Tasks = open[:min(len(open), batchSize)]
+		job.Tasks = d.nextBatch()
 	}
 	return job
 }

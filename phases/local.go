@@ -26,6 +26,8 @@ type Local struct {
 	Runs map[ID]RunRecord `json:"runs,omitempty"`
 	// RunsSinceDecision counts the runs since a person last ticked a box.
 	RunsSinceDecision int `json:"spent,omitempty"`
+	// PassedOver counts, for each open task, the runs of apply that have ended well and left it open.
+	PassedOver map[spec.Digest]int `json:"passedOver,omitempty"`
 	// Checks is the last run of the build and test commands.
 	Checks *Checks `json:"checks,omitempty"`
 	// Repairs counts the failed verifications that have gone back to apply.

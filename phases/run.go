@@ -17,7 +17,7 @@ type RunRecord struct {
 	// Failure says why the phase has failed. It is cleared when Situation changes, as it does with any artifact.
 	Failure   string      `json:"failure,omitempty"`
 	Situation spec.Digest `json:"for,omitempty"`
-	// Notes are a revision's, kept for the attempts that may follow it.
+	// Notes are a revision's or a retry's, kept for the attempts that may follow it.
 	Notes string `json:"notes,omitempty"`
 	Report
 	// Wrote is the artifact that the report is about.
@@ -88,6 +88,8 @@ type Start struct {
 	Artifact  spec.Digest `json:"artifact"`
 	Modified  time.Time   `json:"modified,omitzero"`
 	TasksDone int         `json:"done,omitempty"`
+	// Batch are the tasks that apply was given.
+	Batch []spec.Digest `json:"batch,omitempty"`
 	// Repair is set where apply has no task to tick, and Revision where that is because a person has sent the code back.
 	Repair   bool `json:"repair,omitempty"`
 	Revision bool `json:"revision,omitempty"`

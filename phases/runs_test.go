@@ -249,9 +249,29 @@ func TestHowAnEndingIsJudged(t *testing.T) {
 	}
 }
 
-func TestApplyFailsIfItTicksNoTask(t *testing.T) {
+func TestTasksThatTwoRunsLeaveOpenWaitForAPersonAndHoldUpNoOther(t *testing.T) {
+	d := approved(t, 9).withAgents(phases.Apply).run(phases.Apply).run(phases.Apply)
+	if tasks := d.last.Jobs[0].Tasks; len(tasks) != 1 || tasks[0].Line != 9 {
+		t.Fatalf("the third run has %v", tasks)
+	}
+	d.run(phases.Apply).run(phases.Apply).is(phases.Apply, phases.Ready).handsOut().shows("left for you", true)
+	if d.tick("retry apply"); len(d.last.Jobs[0].Tasks) != 8 {
+		t.Fatal(d.last.Jobs)
+	}
+}
+
+func TestAnAgentThatTicksOneTaskARunGetsThemAll(t *testing.T) {
+	d := approved(t, 5).withAgents(phases.Apply)
+	for done := range 5 {
+		d.run(phases.Apply, "tasks.md", taskList(5, done+1))
+	}
+	d.is(phases.Apply, phases.Done)
+}
+
+func TestApplyFailsIfItCrashesAndTicksNoTask(t *testing.T) {
 	d := approved(t, 2).withAgents(phases.Apply).run(phases.Apply, "tasks.md", taskList(2, 1))
-	d.run(phases.Apply).is(phases.Apply, phases.Failed).hasFailure(phases.Apply, "robot ticked no task").handsOut()
+	d.begin(phases.Apply).end(phases.Apply, phases.Ending{Trouble: "exited with 3"})
+	d.is(phases.Apply, phases.Failed).hasFailure(phases.Apply, "robot exited with 3").handsOut()
 	if !hasCode(d.last.Problems, diag.RunFailed) {
 		t.Fatal(d.last.Problems)
 	}

@@ -88,6 +88,9 @@ func wantsWork(v *change.View, node phases.Node) bool {
 	if lacksReport && v.Decision.State(phases.Apply) == phases.Done && state != phases.Running {
 		return true
 	}
+	if node.Kind == phases.Applying && len(v.Decision.Tasks.Open()) > 0 && len(v.Decision.JobFor(node).Tasks) == 0 {
+		return false // all that is left is a person's
+	}
 	hasProblemsToFix := state == phases.Done && len(v.Decision.JobFor(node).Problems) > 0
 	return state == phases.Ready || state == phases.Failed || hasProblemsToFix
 }

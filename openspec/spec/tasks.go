@@ -50,7 +50,17 @@ func BoxOf(line string) (Box, bool) {
 type Task struct {
 	Box
 	Line int
+	// IsOptional is set for one that is written "- [ ]* …".
+	IsOptional bool
 }
+
+var (
+	optionalMark = Pattern(`^[^\[*]*(?:\* +)?\[[^\]]*\]\\?\*\s`)
+	personMark   = Pattern(`(?i)[\[(](?:human|manual|manually|by hand)(?:[ -](?:only|step|task|action|test|check))?[\])]|^[\d.*_ ]*(?:human|manual)[*_]*:`)
+)
+
+// IsForPerson reports whether the task is marked as one that an agent cannot do.
+func (t Task) IsForPerson() bool { return personMark().MatchString(t.Text) }
 
 // Tasks is a task list.
 type Tasks []Task
@@ -70,7 +80,8 @@ func ParseTasks(text string) (Tasks, diag.Problems) {
 			_, isBox := BoxOf(line.Text)
 			hides = hides || isBox && open.Opens
 		case box != nil:
-			tasks = append(tasks, Task{*box, line.Number})
+			isOptional := strings.Contains(line.Text, "*") && optionalMark().MatchString(line.Text)
+			tasks = append(tasks, Task{*box, line.Number, isOptional})
 		}
 	}
 	switch {
@@ -109,13 +120,20 @@ func taskLines(text string) iter.Seq2[Line, *Box] {
 }
 
 // Done counts the ticked tasks.
-func (ts Tasks) Done() int { return len(ts) - len(ts.Open()) }
+func (ts Tasks) Done() (count int) {
+	for _, t := range ts {
+		if t.Ticked() {
+			count++
+		}
+	}
+	return count
+}
 
-// Open lists the tasks that are not ticked.
+// Open lists the tasks that are neither ticked nor optional.
 func (ts Tasks) Open() Tasks {
 	var open Tasks
 	for _, t := range ts {
-		if !t.Ticked() {
+		if !t.Ticked() && !t.IsOptional {
 			open = append(open, t)
 		}
 	}

@@ -1,0 +1,65 @@
+package phases
+
+import (
+	"maps"
+	"slices"
+
+	"specwatch/openspec/spec"
+)
+
+// Some tasks are a person's: those that say so, and those that an agent has passed over. They hold up no other task.
+
+// maxPassedOver is how many runs may leave a task open before it is a person's.
+const maxPassedOver = 2
+
+// batchSize is how many tasks one run of apply is given, so that its context stays small.
+const batchSize = 8
+
+// nextBatch is the first of the open tasks that are an agent's.
+func (d Decision) nextBatch() spec.Tasks {
+	open := slices.DeleteFunc(d.Tasks.Open(), func(task spec.Task) bool { return task.IsForPerson() || d.Local.isPassedOver(task) })
+	return open[:min(len(open), batchSize)]
+}
+
+func (l Local) isPassedOver(task spec.Task) bool {
+	return l.PassedOver[keyOfTask(task)] >= maxPassedOver
+}
+
+func keyOfTask(task spec.Task) spec.Digest { return spec.DigestOf(task.Text) }
+
+func keysOfTasks(tasks spec.Tasks) (keys []spec.Digest) {
+	for _, task := range tasks {
+		keys = append(keys, keyOfTask(task))
+	}
+	return keys
+}
+
+// notePassedOver counts the tasks of a batch that a run has left open. Those after the last that it ticked may only not have had their turn.
+func (d *decider) notePassedOver(batch []spec.Digest) {
+	open := keysOfTasks(d.out.Tasks.Open())
+	for i, key := range slices.Backward(batch) {
+		if !slices.Contains(open, key) {
+			batch = batch[:i]
+			break
+		}
+	}
+	counts := map[spec.Digest]int{}
+	maps.Copy(counts, d.out.Local.PassedOver)
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(batch))) {
+		counts[key]++
+	}
+	maps.DeleteFunc(counts, func(key spec.Digest, _ int) bool { return !slices.Contains(open, key) })
+	d.out.Local.PassedOver = counts
+}
+
+// areTasksLeftToPerson reports whether no open task is an agent's. It offers to hand back those that were passed over.
+func (d *decider) areTasksLeftToPerson(n Node, reached bool) bool {
+	if len(d.out.nextBatch()) > 0 {
+		return false
+	}
+	canHandBack := reached && d.out.Local.Runs[n.ID].Active == nil && slices.ContainsFunc(d.out.Tasks.Open(), d.out.Local.isPassedOver)
+	if canHandBack && d.offerRetry(n) {
+		d.out.Local.PassedOver = nil
+	}
+	return len(d.out.nextBatch()) == 0
+}
