@@ -255,7 +255,7 @@ func TestTasksThatTwoRunsLeaveOpenWaitForAPersonAndHoldUpNoOther(t *testing.T) {
 		t.Fatalf("the third run has %v", tasks)
 	}
 	d.run(phases.Apply).run(phases.Apply).is(phases.Apply, phases.Ready).handsOut().shows("left for you", true)
-	if d.tick("retry apply"); len(d.last.Jobs[0].Tasks) != 8 {
+	if d.tick("retry apply").decide(); len(d.last.Jobs[0].Tasks) != 8 {
 		t.Fatal(d.last.Jobs)
 	}
 }
