@@ -388,7 +388,7 @@ func TestWhatClearsAFailure(t *testing.T) {
 	} {
 		for name, agents := range map[string][]phases.ID{"with the agent": {phases.Apply}, "with the agent gone": nil} {
 			t.Run(c.name+" "+name, func(t *testing.T) {
-				d := approved(t, 2).withAgents(phases.Apply).run(phases.Apply).withAgents(agents...).is(phases.Apply, phases.Failed)
+				d := approved(t, 2).withAgents(phases.Apply).begin(phases.Apply).end(phases.Apply, phases.Ending{Trouble: "exited with 3"}).withAgents(agents...).is(phases.Apply, phases.Failed)
 				c.act(d)
 				d.decide().is(phases.Apply, c.want).shows(`^- \[ \] retry apply`, c.want == phases.Failed)
 				if c.want == phases.Failed {
