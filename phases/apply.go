@@ -29,7 +29,8 @@ func (d *decider) apply(n Node, reached bool) State {
 	default:
 		state = Blocked
 	}
-	canSendBack := reached && !isRunning && state != Ready && (d.covered.ByAgent || d.hasAgent(n)) && len(d.out.Tasks.Open()) == 0
+	isAgentDone := state != Ready && len(d.out.Tasks.Open()) == 0 || d.awaitsPersonsTasks
+	canSendBack := reached && !isRunning && isAgentDone && (d.covered.ByAgent || d.hasAgent(n))
 	d.offerIf(revise.Ticked || canSendBack && d.artifacts[n.ID].hasText && !d.in.Code.IsMissing, revise.Box)
 	return state
 }
@@ -54,7 +55,7 @@ func (d *decider) awaitWork(n Node, reached, isSentBack bool) (state State, isFi
 	case len(open) > 0 && d.force:
 		waiver := fmt.Sprintf("%d of %d tasks were open, the first on line %d of %s", len(open), len(d.out.Tasks), open[0].Line, list)
 		d.out.Waived = append(d.out.Waived, waiver)
-	case len(open) > 0:
+	case len(open) > 0 && (!isSentBack || len(d.out.nextBatch()) > 0):
 		return d.awaitTasks(n, reached, open), false
 	case isSentBack:
 		return d.awaitRevision(n, reached), false
@@ -70,7 +71,7 @@ func (d *decider) awaitTasks(n Node, reached bool, open spec.Tasks) State {
 	d.awaitsPersonsTasks = d.areTasksLeftToPerson(n, reached)
 	switch {
 	case d.awaitsPersonsTasks && d.hasAgent(n):
-		d.waitOnceReached(reached, "do the tasks that are left for you, and tick them in "+d.in.Graph.TaskList)
+		d.waitOnceReached(reached, fmt.Sprintf("do the tasks that are left for you, from line %d of %s, and tick them", open[0].Line, d.in.Graph.TaskList))
 	case d.awaitsSetUp(n, reached):
 		return Blocked
 	case d.isBaselineInTheWay(n, reached):

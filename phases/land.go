@@ -102,6 +102,7 @@ func (d *decider) isLandingInTheWay(n Node, landing Landing) bool {
 		if !d.blocks(d.addFinding(FailedLanding, text, fix, landing.Subject, landing.Symptoms.Digest(), spec.DigestOf(lost...)), true) {
 			if len(lost) > 0 {
 				d.out.Scenarios, d.out.Evidence.Links.Scenarios = scenarios, scenarios
+				d.out.EvidenceLines = d.evidenceDetails()
 			}
 			return false
 		}

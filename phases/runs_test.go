@@ -268,6 +268,14 @@ func TestAnAgentThatTicksOneTaskARunGetsThemAll(t *testing.T) {
 	d.is(phases.Apply, phases.Done)
 }
 
+func TestTasksWithOneTextAreToldApart(t *testing.T) {
+	d := approved(t, 1).save("tasks.md", strings.Repeat("- [ ] Run the tests\n", 4)).decide().tick("approve tasks").withAgents(phases.Apply)
+	for range 4 {
+		d.run(phases.Apply, "tasks.md", strings.Replace(d.files["tasks.md"].Text(), "[ ]", "[x]", 1))
+	}
+	d.is(phases.Apply, phases.Done)
+}
+
 func TestApplyFailsIfItCrashesAndTicksNoTask(t *testing.T) {
 	d := approved(t, 2).withAgents(phases.Apply).run(phases.Apply, "tasks.md", taskList(2, 1))
 	d.begin(phases.Apply).end(phases.Apply, phases.Ending{Trouble: "exited with 3"})

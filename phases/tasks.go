@@ -3,6 +3,7 @@ package phases
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"specwatch/openspec/spec"
 )
@@ -25,7 +26,7 @@ func (l Local) isPassedOver(task spec.Task) bool {
 	return l.PassedOver[keyOfTask(task)] >= maxPassedOver
 }
 
-func keyOfTask(task spec.Task) spec.Digest { return spec.DigestOf(task.Text) }
+func keyOfTask(task spec.Task) spec.Digest { return spec.DigestOf(task.Text, strconv.Itoa(task.Line)) }
 
 func keysOfTasks(tasks spec.Tasks) (keys []spec.Digest) {
 	for _, task := range tasks {
@@ -45,7 +46,7 @@ func (d *decider) notePassedOver(batch []spec.Digest) {
 	}
 	counts := map[spec.Digest]int{}
 	maps.Copy(counts, d.out.Local.PassedOver)
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(batch))) {
+	for _, key := range batch {
 		counts[key]++
 	}
 	maps.DeleteFunc(counts, func(key spec.Digest, _ int) bool { return !slices.Contains(open, key) })

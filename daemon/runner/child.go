@@ -114,9 +114,10 @@ func (c child) runAgent(ctx context.Context, process, program agent.Process) (ph
 		HasResult: said.Status != "",
 		Report:    phases.Report{Summary: string(said.Summary), Risks: string(said.Risks), Tokens: reply.Tokens, Cost: reply.Cost},
 	}
-	lastWords := cmp.Or(reply.Error, string(said.Summary), exit.LastWords())
-	if exit.Failure != "" {
+	lastWords := cmp.Or(string(said.Summary), exit.LastWords())
+	if exit.Failure != "" || reply.Error != "" {
 		lastWords = cmp.Or(reply.Error, exit.LastWords())
+		ending.HasResult, ending.Report.Summary, ending.Report.Risks = false, "", ""
 	}
 	ending.Report.LastWords = diag.Shorten(approvals.OneLine(lastWords), 200)
 	return ending, c.engine.RefreshSkillsIfMissed(ctx, c.Phase, said)

@@ -63,8 +63,11 @@ func (c child) listIn(w *workspace.Workspace) string {
 
 func (c child) marksAtStart() spec.Marks { return spec.MarksIn(c.listAtStart(), c.listAtStart()) }
 
+// marksIn leaves out the tasks that are marked for a person, which no agent can tick.
 func (c child) marksIn(w *workspace.Workspace) spec.Marks {
-	return spec.MarksIn(c.listAtStart(), c.listIn(w))
+	marks := spec.MarksIn(c.listAtStart(), c.listIn(w))
+	maps.DeleteFunc(marks, func(task spec.TaskID, _ string) bool { return spec.Box{Text: task.Text}.IsForPerson() })
+	return marks
 }
 
 func differing(marks, from spec.Marks) spec.Marks {

@@ -60,7 +60,7 @@ var (
 )
 
 // IsForPerson reports whether the task is marked as one that an agent cannot do.
-func (t Task) IsForPerson() bool { return personMark().MatchString(t.Text) }
+func (b Box) IsForPerson() bool { return personMark().MatchString(b.Text) }
 
 // Tasks is a task list.
 type Tasks []Task
