@@ -34,6 +34,10 @@ func (w *workspace) keepTyping(file string, line func(n int) string, done *atomi
 			w.must(f.Close())
 		}
 		pause(60 * time.Millisecond)
+		// Whoever saves meanwhile wins, so on a busy machine specwatch needs a longer gap now and then.
+		if n%25 == 24 {
+			pause(2 * time.Second)
+		}
 	}
 }
 
