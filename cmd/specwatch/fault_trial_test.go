@@ -202,8 +202,11 @@ func (tr *faultTrial) files() diskImage {
 	files := diskImage{}
 	for name, text := range imageOf(tr.path("openspec"), cachedContent) {
 		if !strings.HasSuffix(name, "/") {
-			// A box that --yes ticked just before the fault is afterwards only known to be the user's.
-			files[undated(name)] = strings.ReplaceAll(undated(text), " with --yes", "")
+			// A landing's approval is a step of its own. If a fault cuts that short, the tick is only known to be the user's.
+			if tr.name == "landing" {
+				text = strings.ReplaceAll(text, " with --yes", "")
+			}
+			files[undated(name)] = undated(text)
 		}
 	}
 	for name, text := range imageOf(tr.path("code"), cachedContent) {
