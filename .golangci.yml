@@ -64,9 +64,9 @@ linters:
           allow: [specwatch/openspec/]
           deny: *upwards
         approvals-and-evidence:
-          files: ["**/phases/approvals/*.go", "**/phases/evidence/*.go", "!$test"]
+          files: ["**/phases/approvals/*.go", "**/phases/evidence/*.go", "**/phases/notes/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/openspec/diag, specwatch/openspec/spec]
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/phases/notes, specwatch/phases/approvals]
           deny: *upwards
         phases:
           files: ["**/phases/*.go", "!$test"]

@@ -24,7 +24,7 @@ func (l *loop) notifyDesktop(step change.Result) {
 	for _, event := range step.HookEvents {
 		switch event.Hook {
 		case openspec.OnGate:
-			news = append(news, string(event.Phase)+" waits for you.")
+			news = append(news, gateNews(event))
 		case openspec.OnFailure:
 			news = append(news, string(event.Phase)+" has failed.")
 		case openspec.OnArchive: // nobody has to act
@@ -39,4 +39,12 @@ func (l *loop) notifyDesktop(step change.Result) {
 	// Names go as slugs, because some desktops read markup, or get the text through a script.
 	title := spec.Slug(filepath.Base(l.project.Root)) + ": " + spec.Slug(string(step.Change))
 	_ = beeep.Notify(title, strings.Join(news, " "), "") // having no desktop is no error
+}
+
+// gateNews leaves out a question's own words, for the same reason that the title has only slugs.
+func gateNews(event change.HookEvent) string {
+	if event.Questions != "" {
+		return string(event.Phase) + " has a question for you."
+	}
+	return string(event.Phase) + " waits for you."
 }

@@ -157,6 +157,8 @@ func (l runListener) Ended(step change.Result) {
 	signal(l.saved)
 }
 
+func (l runListener) Asked(step change.Result) { l.note(step) }
+
 func (l runListener) Warned(name openspec.Name, warning diag.Problem) {
 	l.events.warning(name, warning)
 }

@@ -18,6 +18,8 @@ type Drop struct {
 	Name   Name   // the change that it asks for
 	Folder bool   // it is the whole change, not one file
 	File   string // proposal.md or idea.md
+	// Schema is set where the file's name chooses one.
+	Schema string
 	// Document is the file in a dropped folder that becomes the proposal, where it has none.
 	Document string
 	Modified time.Time
@@ -77,10 +79,15 @@ func (t *Tree) inspectFile(drop *Drop, e fs.DirEntry) (title string, err error) 
 		return "", spec.Misencoded(text)[0]
 	}
 	drop.Modified, title = f.Modified, strings.TrimSuffix(e.Name(), path.Ext(e.Name()))
-	if strings.EqualFold(path.Ext(title), ".idea") {
-		drop.File, title = IdeaFile, strings.TrimSuffix(title, path.Ext(title))
+	switch strings.ToLower(path.Ext(title)) {
+	case ".idea":
+		drop.File = IdeaFile
+	case ".fix":
+		drop.File, drop.Schema = IdeaFile, FixSchema
+	default:
+		return title, nil
 	}
-	return title, nil
+	return strings.TrimSuffix(title, path.Ext(title)), nil
 }
 
 func (t *Tree) inspectFolder(drop *Drop) error {
@@ -121,6 +128,9 @@ func (t *Tree) Take(drop Drop, name Name) error {
 	}
 	if !drop.Folder {
 		err := t.MakeDir(name.Dir())
+		if err == nil && drop.Schema != "" && !t.Exists(name.Path(MetadataFile)) {
+			err = t.ChooseSchema(name, drop.Schema)
+		}
 		if err == nil {
 			err = t.moveIn(drop.Path, name.Path(drop.File))
 		}
@@ -138,6 +148,15 @@ func (t *Tree) Take(drop Drop, name Name) error {
 		return err
 	}
 	return t.moveIn(drop.Path, name.Dir())
+}
+
+// IsUnfilled reports whether a change's folder has only what a move of the drop that was cut off leaves there.
+func (t *Tree) IsUnfilled(name Name, drop Drop) bool {
+	entries, err := t.List(name.Dir())
+	if len(entries) == 1 && entries[0].Name() == MetadataFile && drop.Schema != "" {
+		return t.Glance(name).Metadata.Schema == drop.Schema
+	}
+	return err == nil && len(entries) == 0 && t.Has(name)
 }
 
 // moveIn syncs the way to the new name first: a folder that was found there

@@ -16,9 +16,6 @@ import (
 	"specwatch/openspec/spec"
 )
 
-// DefaultSchema is the name of the built-in schema.
-const DefaultSchema = "spec-driven"
-
 // Artifact is a planning phase: what it writes, and after which others.
 type Artifact struct {
 	ID          string   `yaml:"id"`
@@ -27,6 +24,8 @@ type Artifact struct {
 	Template    string   `yaml:"template"` // a file of the schema's templates/
 	Instruction string   `yaml:"instruction"`
 	Requires    []string `yaml:"requires"`
+	// HasDeltas is set for a built-in artifact whose phase may write delta specs beside it.
+	HasDeltas bool `yaml:"-"`
 }
 
 // Matches reports whether a file of the change belongs to the artifact.
@@ -40,9 +39,12 @@ func (a Artifact) Matches(file string) bool {
 // Schema is a workflow, in OpenSpec's schema.yaml format. Its artifacts come
 // after those that they require.
 type Schema struct {
-	Dir       string     `yaml:"-"` // "" for the built-in one
-	Artifacts []Artifact `yaml:"artifacts"`
-	Apply     struct {
+	Dir string `yaml:"-"` // "" for a built-in one
+	// IsShort is set for a workflow that has no explore, and OnlyDescribes for one that writes specs for code as it is.
+	IsShort       bool       `yaml:"-"`
+	OnlyDescribes bool       `yaml:"-"`
+	Artifacts     []Artifact `yaml:"artifacts"`
+	Apply         struct {
 		Requires    []string `yaml:"requires"`
 		Tracks      string   `yaml:"tracks"` // the task list
 		Instruction string   `yaml:"instruction"`
@@ -52,28 +54,16 @@ type Schema struct {
 // TaskList is the file that apply works through.
 func (s Schema) TaskList() string { return cmp.Or(s.Apply.Tracks, TasksFile) }
 
-// BuiltIn is the default workflow.
-func BuiltIn() Schema {
-	s := Schema{Artifacts: []Artifact{
-		{ID: "proposal", Generates: ProposalFile},
-		{ID: "specs", Generates: "specs/**/*.md", Requires: []string{"proposal"}},
-		{ID: "design", Generates: "design.md", Requires: []string{"proposal"}},
-		{ID: "tasks", Generates: TasksFile, Requires: []string{"specs", "design"}},
-	}}
-	s.Apply.Requires, s.Apply.Tracks = []string{"tasks"}, TasksFile
-	return s
-}
-
-// Schema reads the project's schema of that name. With problems,
-// it gives the built-in one so that a change can still be shown.
+// Schema reads the project's schema of that name, or else gives the built-in one. With problems,
+// it gives the default so that a change can still be shown.
 func (t *Tree) Schema(name string) (Schema, diag.Problems) {
 	name = cmp.Or(name, DefaultSchema)
 	s := Schema{Dir: path.Join(SchemasDir, name)}
 	file := s.Dir + "/schema.yaml"
 	f, err := t.Read(file, disk.MaxParsed)
 	switch {
-	case f.Data == nil && err == nil && name == DefaultSchema:
-		return BuiltIn(), nil
+	case f.Data == nil && err == nil && builtIns[name] != nil:
+		return builtIns[name](), nil
 	case !Name(name).Valid() || f.Data == nil && err == nil:
 		return BuiltIn(), diag.Problems{diag.Error(diag.UnknownSchema, 0, "there is no schema "+diag.Quote(name),
 			fmt.Sprintf("Add %s/<name>/schema.yaml, or choose %s.", SchemasDir, DefaultSchema))}

@@ -34,6 +34,7 @@ const (
 	IdeaFile          = "idea.md"
 	ProposalFile      = "proposal.md"
 	TasksFile         = "tasks.md"
+	FixFile           = "fix.md"
 	ProgressFile      = "apply-progress.md"
 	VerifyReportFile  = "verify-report.md"
 	ArchiveReportFile = "archive-report.md"

@@ -13,7 +13,11 @@ import (
 func (d *decider) apply(n Node, reached bool) State {
 	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()+d.asidesNote(n)
 	d.gatherEvidence(reached)
+	if d.in.Graph.OnlyDescribes {
+		return Skipped
+	}
 	revise := d.readCodeRevision(n)
+	d.recordRound(n, revise)
 	state, isFinished := d.awaitWork(n, reached, revise.Ticked)
 	isRunning := d.out.Local.Runs[n.ID].Active != nil
 	switch {
@@ -122,7 +126,7 @@ func (d *decider) openTaskErrors(open spec.Tasks) (errors diag.Problems) {
 func (d *decider) sendBackForRepair(apply Node) bool {
 	verify := d.in.Graph.NodeOfKind(Verifying)
 	found := d.readVerification(verify)
-	if found.pending || found.blocker.ID != "" || d.in.Untrusted || d.force {
+	if found.pending || found.blocker.ID != "" || d.in.Untrusted || d.force || d.isAsking(verify.ID) {
 		return false
 	}
 	d.out.toFix[apply.ID] = found.problems()

@@ -92,10 +92,10 @@ func (d *decider) signOff(n Node, reached bool) State {
 	return Done
 }
 
-// showCode is codeDetails for a gate that is open.
+// showCode lists the code, and the notes on it, for a gate that is open.
 func (d *decider) showCode() []string {
 	d.hasShownCode, d.out.ShowsCode = true, true
-	return d.codeDetails()
+	return append(d.codeDetails(), d.showNotes(d.in.Graph.NodeOfKind(Applying))...)
 }
 
 // signOffIfGated is signOff for a phase that is otherwise done.

@@ -36,8 +36,10 @@ func (d *decider) readArtifacts() {
 
 func (d *decider) readArtifact(n Node) artifact {
 	a := artifact{name: n.Output(), files: n.Files(d.in.Change)}
-	if n.WritesDeltas() {
+	if n.IsDeltas() {
 		a.name = "the specs"
+	} else if n.WritesDeltas() && len(d.in.Change.Deltas) > 0 {
+		a.name += " and the specs"
 	}
 	var parts []string
 	for _, file := range a.files {
@@ -47,7 +49,7 @@ func (d *decider) readArtifact(n Node) artifact {
 			text = spec.Unticked(text) // ticking a task is no edit
 		}
 		parts = append(parts, file, spec.Normalize(text))
-		a.hasText = a.hasText || hasContent(text)
+		a.hasText = a.hasText || hasContent(text) && (n.IsDeltas() || n.Artifact.Matches(file))
 		a.modified = later(a.modified, saved.Modified)
 	}
 	a.digest = spec.DigestOf(parts...)
@@ -59,7 +61,7 @@ func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
 	for _, file := range a.files {
 		text := change.Files[file].Text()
 		// The merge reports this of a delta.
-		if strings.Contains(text, "\x00") && !n.WritesDeltas() && strings.HasSuffix(file, ".md") {
+		if strings.Contains(text, "\x00") && !n.IsDeltas() && n.Artifact.Matches(file) && strings.HasSuffix(file, ".md") {
 			problems = append(problems, spec.Misencoded(text).In(change.Name.Path(file))...)
 		}
 	}
@@ -72,7 +74,10 @@ func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
 	if n.WritesDeltas() {
 		problems = append(problems, d.out.Merge.Problems.Errors()...)
 	}
-	if n.WritesDeltas() && change.Metadata.SkipSpecs && (len(a.files) > 0 || problems.Block()) {
+	if n.WritesDeltas() && d.in.Graph.OnlyDescribes {
+		problems = append(problems, d.problemsOfDescription()...)
+	}
+	if n.WritesDeltas() && change.Metadata.SkipSpecs && (len(change.Deltas) > 0 || problems.Block()) {
 		const text = "skip_specs is set, but the change has delta specs"
 		problems = append(problems, d.errorIn(openspec.MetadataFile, 0, diag.SkipSpecs, text, "Remove the setting, or the deltas."))
 	}
@@ -82,6 +87,23 @@ func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
 	if !a.hasText && len(a.files) > 0 && len(problems) == 0 {
 		empty := diag.Warning(diag.Empty, 1, "the file has no content yet", "Write it.")
 		problems = append(problems, empty.In(change.Name.Path(a.files[0])))
+	}
+	return problems
+}
+
+// problemsOfDescription holds specs for code that exists to one capability, and to adding requirements.
+func (d *decider) problemsOfDescription() (problems diag.Problems) {
+	effects := d.out.Merge.Effects
+	for _, e := range effects {
+		const fix = "Leave that to another change."
+		if e.Op != spec.Added {
+			text := "a description only adds requirements, and this one is " + string(e.Op)
+			problems = append(problems, diag.Error(diag.NotDescription, e.Line, text, fix).In(e.File))
+		}
+		if e.Domain != effects[0].Domain {
+			text := "a description is of one capability, and " + diag.Quote(string(e.Domain)) + " is a second"
+			return append(problems, diag.Error(diag.NotDescription, e.Line, text, fix).In(e.File))
+		}
 	}
 	return problems
 }

@@ -41,6 +41,7 @@ func newSheet(found approvals.File, snapshot Snapshot, news News) sheet {
 	for i, ask := range s.asks {
 		s.asks[i].Label = snapshot.Graph.respell(ask.Label)
 	}
+	s.withdraw()
 	for id, run := range snapshot.Local.Runs {
 		hasEnded := news.Ended != nil && news.Ended.Phase == id
 		isNear := run.Active != nil && run.Active.IsAgentInPlace()
@@ -105,14 +106,19 @@ func (d *decider) readFromRequest(box *reading) {
 		}
 		d.sheet.served[ask.Label] = true
 		d.out.RequestTicked = true
+		if box.Verb == approvals.Answer && box.Ticked {
+			box.ReplaceNote(ask.Note)
+		} else {
+			box.AddNote(ask.Note)
+		}
 		box.Ticked, box.asked = true, true
-		box.AddNote(ask.Note)
 	}
 }
 
 // isFrozen reports whether a box cannot be ticked now, because an agent might be the one who ticks it.
 func (d *decider) isFrozen(box approvals.Box) bool {
-	return d.sheet.ticksFrozen && box.Verb != approvals.Stop && !d.wasTicked(box)
+	onlyHoldsBack := box.Verb == approvals.Stop || box.Choice() == string(Deny)
+	return d.sheet.ticksFrozen && !onlyHoldsBack && !d.wasTicked(box)
 }
 
 // wasTicked reports whether a box, for the same content, was ticked at the last decision.
@@ -174,9 +180,9 @@ func (d *decider) offerIf(wanted bool, box approvals.Box) {
 	}
 }
 
-// tickFor ticks a box on a person's behalf. how goes on the record.
+// tickFor ticks a box on a person's behalf. how goes on the record. A phase that has asked something is left to the person.
 func (d *decider) tickFor(how string, box *reading) {
-	if !box.Ticked && !d.sheet.running {
+	if !box.Ticked && !d.sheet.running && !d.isAsking(ID(box.Subject)) {
 		box.Ticked = true
 		d.sheet.tickedBy[box.Label] = how
 	}

@@ -3,6 +3,7 @@ package phases
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -167,11 +168,16 @@ func (d *decider) warnOfEditsAfterReport(verify Node) {
 }
 
 func (d *decider) codeRevisionDigest(apply Node) spec.Digest {
-	return d.out.Local.unusedDigest(spec.DigestOf(string(approvals.Revise), string(apply.ID)))
+	// The number of the round makes it the same in every clone.
+	parts := []string{string(approvals.Revise), string(apply.ID)}
+	if last := d.out.LastAnsweredRound(apply.ID); last.Number > 0 {
+		parts = append(parts, strconv.Itoa(last.Number))
+	}
+	return d.out.Local.unusedDigest(spec.DigestOf(parts...))
 }
 
 // readCodeRevision reads the box that sends the code back. It stays ticked, with its
-// notes, until a run has answered it. By then the history has the notes.
+// notes, until a run has answered it.
 func (d *decider) readCodeRevision(apply Node) reading {
 	revise := d.readBox(apply.ID.Box(approvals.Revise), d.codeRevisionDigest(apply), anyTime)
 	if len(revise.stale) > 0 && !revise.Ticked {
@@ -181,7 +187,7 @@ func (d *decider) readCodeRevision(apply Node) reading {
 		revise.Details = []string{"The code is in your folder, so the agent will work there."}
 	}
 	if revise.Ticked && revise.Note() == "" {
-		revise.Details = []string{"Say what to change on indented lines here."}
+		revise.Details = []string{howToRevise}
 	}
 	return revise
 }
@@ -191,6 +197,7 @@ func (d *decider) closeCodeRevision(apply Node) {
 	digest := d.codeRevisionDigest(apply)
 	if _, isOpen := d.in.Local.findTick(apply.ID.Box(approvals.Revise), digest); isOpen {
 		d.useUp(digest)
+		d.closeRound(apply.ID)
 		d.addEvent(Event{Phase: apply.ID, Text: "close the revision of " + string(apply.ID)})
 	}
 }

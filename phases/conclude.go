@@ -39,27 +39,35 @@ func (d *decider) concludeRun(ending Ending) {
 	outcome, failure := d.judgeRun(n, active, ending, result)
 	run.Failure = cmp.Or(failure, run.Failure)
 	run.Situation = d.situation(n)
-	run.Tokens += ending.Report.Tokens
-	run.Cost += ending.Report.Cost
-	if !active.Worker.IsCommands() {
-		run.Summary, run.Risks, run.Wrote = ending.Report.Summary, ending.Report.Risks, d.artifacts[n.ID].digest
-		run.LastWords = ""
-		if failure != "" || ending.Trouble != "" {
-			run.LastWords = ending.Report.LastWords
-		}
-		if !ending.HasResult && (!result.made || ending.Trouble != "") {
-			run.Summary, ending.Report.Summary = "", ""
-		}
-		if ending.Interrupted && result.made {
-			run.Risks = "It may be unfinished: " + active.Name() + " was interrupted."
-		}
-		if ending.Trouble != "" && run.Failure == "" && !ending.Interrupted {
-			run.Risks = strings.TrimSpace(fmt.Sprintf("It may be unfinished: %s %s. %s", active.Worker, ending.Trouble, run.Risks))
-		}
+	run.Add(ending.Report.Spending)
+	summary := ""
+	if active.Worker.IsAgent() {
+		run.Wrote = d.artifacts[n.ID].digest
+		run.HasAsked = run.HasAsked && !(ending.HasFinished() && failure == "")
+		run.takeWords(active, ending, result, failure)
+		summary = run.Summary
 	}
 	d.out.Local.setRun(ending.Phase, run)
 	text := fmt.Sprintf("%s: %s %s", ending.Phase, active.Name(), outcome)
-	d.addEvent(Event{Phase: ending.Phase, Text: text, Body: cmp.Or(run.Failure, ending.Report.Summary)})
+	d.addEvent(Event{Phase: ending.Phase, Text: text, Body: cmp.Or(run.Failure, summary)})
+	d.addQuestions(n.ID, ending.Questions)
+}
+
+// takeWords keeps what an agent has said. The summary and risks are committed, so they have nothing of the output of a run that went wrong.
+func (run *RunRecord) takeWords(active ActiveRun, ending Ending, result progress, failure string) {
+	run.Summary, run.Risks, run.LastWords = ending.Report.Summary, ending.Report.Risks, ""
+	if failure != "" || ending.Trouble != "" {
+		run.LastWords = ending.Report.LastWords
+	}
+	if !ending.HasResult && (!result.made || ending.Trouble != "") {
+		run.Summary, run.Risks = "", ""
+	}
+	if ending.Interrupted && result.made {
+		run.Risks = "It may be unfinished: " + active.Name() + " was interrupted."
+	}
+	if ending.Trouble != "" && run.Failure == "" && !ending.Interrupted {
+		run.Risks = strings.TrimSpace(fmt.Sprintf("It may be unfinished: %s %s. %s", active.Worker, ending.Trouble, run.Risks))
+	}
 }
 
 // recordProgress works out whether a run got anywhere, and notes what that means for the verification.
@@ -84,18 +92,18 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 			local.Checks = &checks
 		}
 		return progress{ending.Checks != nil, "did not finish"}
-	case active.Start.Repair && !ending.Interrupted && !active.Stopping:
+	case active.Start.Repair && ending.HasFinished() && !active.Stopping:
 		// Only verifying again can tell whether a repair worked, so even one that changed nothing counts.
-		if ending.Trouble == "" {
-			local.Repairs++
-			local.Checks, local.Landing, local.ReportIsOld = nil, nil, true
-		}
-		if ending.Trouble == "" && active.Start.Revision {
+		local.Checks, local.Landing, local.ReportIsOld = nil, nil, true
+		local.Repairs++
+		if active.Start.Revision || active.Start.Resumes {
 			local.Repairs = 0
 			d.closeCodeRevision(n)
 		}
-		return progress{ending.Trouble == "", "repaired nothing"}
-	case n.Kind == Applying && ending.Trouble == "" && !ending.Interrupted && !active.Stopping && len(active.Start.Batch) > 0:
+		return progress{made: true}
+	case active.Start.Repair:
+		return progress{lacking: "repaired nothing"}
+	case n.Kind == Applying && ending.HasFinished() && !active.Stopping && len(ending.Questions) == 0:
 		d.notePassedOver(active.Start.Batch)
 		return progress{made: true}
 	case n.Kind == Applying:
@@ -111,7 +119,9 @@ func (d *decider) recordProgress(n Node, active ActiveRun, ending Ending) progre
 		}
 		local.HasTableGoneBack = local.HasTableGoneBack && !wroteText
 	}
-	return progress{wroteText, "wrote nothing new in " + a.name}
+	// The answers may only bear out what it had written.
+	isBorneOut := active.Start.Resumes && a.hasText && ending.HasFinished()
+	return progress{wroteText || isBorneOut, "wrote nothing new in " + a.name}
 }
 
 // recordSideEffects notes what a run did beside its job.
@@ -142,6 +152,8 @@ func (d *decider) judgeRun(n Node, active ActiveRun, ending Ending, result progr
 		return "was stopped", active.Name() + " was stopped"
 	case ending.Interrupted:
 		return "was interrupted", ""
+	case len(ending.Questions) > 0:
+		return "has a question", ""
 	case !result.made && !isFailedMend:
 		failure = active.Name() + " " + cmp.Or(ending.Trouble, result.lacking)
 		if ending.Trouble == "" && ending.HasResult && ending.Report.Summary != "" {
@@ -163,14 +175,18 @@ func (d *decider) takeSubAgentResult(result SubAgentResult) {
 	local := &d.out.Local
 	run := local.Runs[result.Phase]
 	run.Summary, run.Risks, run.Wrote = result.Summary, result.Risks, d.artifacts[result.Phase].digest
+	run.HasAsked = false
 	local.setRun(result.Phase, run)
 	n, _ := d.in.Graph.Node(string(result.Phase))
 	if n.Kind == Applying {
 		local.Checks, local.ReportIsOld = nil, true // work on the code calls for a new verification
+	}
+	if n.Kind == Applying && !result.IsBlocked {
 		d.closeCodeRevision(n)
 	}
 	if n.Kind == Verifying {
 		local.ReportIsOld = false
 	}
 	d.addEvent(Event{Phase: result.Phase, Text: string(result.Phase) + ": a sub-agent reported", Body: result.Summary})
+	d.addQuestions(result.Phase, result.Questions)
 }

@@ -6,7 +6,8 @@
 // archive.go have the rule for each kind, boxes.go reads the ticks, and
 // delegate.go hands a phase that is ready to a child process. code.go, baseline.go,
 // land.go and findings.go have what concerns the change's code, and verification.go,
-// report.go and scenarios.go its evidence.
+// report.go and scenarios.go its evidence. questions.go, permission.go and
+// rounds.go have what agents and people say to each other.
 package phases
 
 import (
@@ -28,6 +29,11 @@ func Decide(snapshot Snapshot, news News) Decision {
 	d.mergeDeltas(news.Request.Answer)
 	d.readArtifacts()
 	d.validate()
+	d.readQuestions()
+	d.out.Evidence.Rounds = slices.Clone(d.in.Recorded.Rounds)
+	if news.Requested != nil {
+		d.takePermissionRequest(*news.Requested)
+	}
 	if news.Ended != nil {
 		d.concludeRun(*news.Ended)
 	}
@@ -37,6 +43,7 @@ func Decide(snapshot Snapshot, news News) Decision {
 	d.readCode(news.Ended)
 	d.bindReport(d.in.Graph.NodeOfKind(Verifying), news)
 	d.decidePhases()
+	d.recordQuestions()
 	for _, box := range slices.Concat(d.findingBoxes, d.answerBoxes) {
 		d.offer(box)
 	}
@@ -82,7 +89,7 @@ type decider struct {
 
 func newDecider(snapshot Snapshot) *decider {
 	d := &decider{in: snapshot, artifacts: map[ID]artifact{}, passed: map[ID]bool{}, holds: map[ID]hold{}}
-	d.out = Decision{Local: snapshot.Local.forNextDecision(), toFix: map[ID]diag.Problems{}}
+	d.out = Decision{Local: snapshot.Local.forNextDecision(), gates: snapshot.Gates, toFix: map[ID]diag.Problems{}}
 	return d
 }
 
@@ -159,6 +166,7 @@ func (d *decider) decidePhases() {
 		earlierActions := len(d.nextActions)
 		state := d.stateByFiles(n, reached, fastForward.Ticked)
 		reached = reached || d.isLandingDue || d.out.Land // the code can land without the archive
+		state = d.awaitAnswers(n, state, reached, earlierActions)
 		state = d.delegate(n, state, reached, earlierActions)
 		d.passed[n.ID] = reached && state.IsOver()
 		if !reached && state != Skipped && state != Running {

@@ -81,10 +81,17 @@ type Decision struct {
 	// HasReachedCode is set once the plan is approved, and ShowsCode while a gate lists the code or an approval covers it.
 	HasReachedCode, ShowsCode bool
 
+	// Questions are what agents have asked, with any answers, and Requests what they are waiting for leave to do.
+	Questions, Requests []Question
+
+	// Notes are those that people have sent with revise, as far as they are still shown.
+	Notes []Note
+
 	// Jobs are the runs to start, and Stops the phases whose runs are to end.
 	Jobs  []Job
 	Stops []ID
 
+	gates []ID
 	// toFix has the problems that each phase's next run is to put right.
 	toFix map[ID]diag.Problems
 	// commandOutput is what the build and test commands gave, and baselineNote what they gave before the change had code.

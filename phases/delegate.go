@@ -1,7 +1,6 @@
 package phases
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -47,14 +46,16 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierActions int
 	run := d.out.Local.Runs[n.ID]
 	if run.Active != nil {
 		d.nextActions = d.nextActions[:earlierActions]
-		d.followRun(n, run, state)
-		return Running
+		return d.followRun(n, run, state)
 	}
 	if !reached || state == Blocked {
 		return state
 	}
 	if state != Ready {
-		run.Attempts, run.Failure, run.Notes = 0, "", ""
+		run.Attempts, run.Failure = 0, ""
+		if !run.HasAsked {
+			run.Notes = ""
+		}
 		d.out.Local.setRun(n.ID, run)
 		return state
 	}
@@ -73,9 +74,14 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierActions int
 		return Failed
 	}
 	if canRun && d.out.Local.Live && !d.in.Problems.Block() {
-		job.Notes = cmp.Or(job.Notes, run.Notes)
-		d.out.Jobs = append(d.out.Jobs, job)
+		if strings.Contains(run.Notes, job.Notes) {
+			job.Notes = run.Notes // a retry may have added to them
+		}
 		d.nextActions = d.nextActions[:earlierActions]
+		if !job.RunsCommands && d.awaitsTrustInSettings(n) {
+			return Blocked
+		}
+		d.out.Jobs = append(d.out.Jobs, job)
 		d.addNextAction(job.nextAction())
 	}
 	return Ready
@@ -83,7 +89,7 @@ func (d *decider) delegate(n Node, state State, reached bool, earlierActions int
 
 // checkLimits clears a failure that no longer stands, and fails a phase that has used up its runs.
 func (d *decider) checkLimits(n Node, run RunRecord, job Job) RunRecord {
-	hasNewNotes := job.Notes != "" && job.Notes != run.Notes
+	hasNewNotes := !strings.Contains(run.Notes, job.Notes)
 	if situation := d.situation(n); run.Situation != situation || hasNewNotes {
 		run.Attempts, run.Failure, run.Situation = 0, "", situation
 	}
@@ -114,6 +120,7 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	isRepair := n.Kind == Applying && len(job.Tasks) == 0
 	job.start = Start{Artifact: a.digest, Modified: a.modified, TasksDone: d.out.Tasks.Done(), Repair: isRepair}
 	job.start.Revision = n.Kind == Applying && d.isOffered(n.ID.Box(approvals.Revise))
+	job.start.Resumes = job.Resumes
 	job.start.Sources, job.start.Batch = d.sourcesOf(n), keysOfTasks(job.Tasks)
 	if n.Kind == Verifying {
 		job.start.Specs, job.start.Code, job.start.MendsTable = d.specsDigest(), d.covered.Seen(), d.isTableDue
@@ -122,7 +129,7 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	landing := d.out.Local.Landing
 	job.CatchUp = n.Kind == Applying && (!d.in.Code.IsApart() || landing != nil && landing.Failure != "")
 	switch {
-	case n.Kind == Applying && d.awaitsPersonsTasks:
+	case n.Kind == Applying && d.awaitsPersonsTasks && !job.start.Resumes:
 		return job, false
 	case n.Kind == Verifying && d.commandsDue(n):
 		job.RunsCommands, job.ChecksSubject, job.InWorkspace = true, d.checksSubject(n), d.isolates(n, true)
@@ -158,10 +165,13 @@ func (d *decider) isOffered(label approvals.Label) bool {
 }
 
 // followRun offers to stop a run that is under way. It ends the run if that is ticked, or if it is no longer wanted.
-func (d *decider) followRun(n Node, run RunRecord, stateByFiles State) {
+// The phase is in review while its agent waits for permission.
+func (d *decider) followRun(n Node, run RunRecord, stateByFiles State) State {
 	active := *run.Active
-	obstacle := diag.Error(diag.Running, 0, string(n.ID)+" is running", "Wait for it, or stop it.")
-	d.waitFor("wait for "+active.Name()+" ("+string(n.ID)+")", obstacle)
+	if active.Permission.IsOpen() {
+		active.Permission.Verdict = d.awaitVerdict(n, active)
+	}
+	d.addObstacles(diag.Error(diag.Running, 0, string(n.ID)+" is running", "Wait for it, or stop it."))
 	if !active.Stopping {
 		stop := d.readBox(n.ID.Box(approvals.Stop), active.StopDigest(), anyTime)
 		d.offerIf(!stop.Ticked, stop.Box)
@@ -178,6 +188,29 @@ func (d *decider) followRun(n Node, run RunRecord, stateByFiles State) {
 	}
 	run.Active = &active
 	d.out.Local.setRun(n.ID, run)
+	if active.Permission.IsOpen() {
+		return Review
+	}
+	d.addNextAction("wait for " + active.Name() + " (" + string(n.ID) + ")")
+	return Running
+}
+
+// awaitsTrustInSettings reports whether the repository has settings for the phase's agent that run commands, and are not trusted.
+func (d *decider) awaitsTrustInSettings(n Node) bool {
+	if d.in.UntrustedSettings == nil {
+		return false
+	}
+	files := d.in.UntrustedSettings(n.ID)
+	if len(files) == 0 {
+		return false
+	}
+	text := "these settings can have the agent run commands, and have not been trusted: " + SomeOf(files)
+	untrusted := diag.Error(diag.Untrusted, 0, text, "Run specwatch trust.")
+	d.waitFor("run specwatch trust, so that the agent can start", untrusted)
+	if !slices.Contains(d.out.Problems, untrusted) {
+		d.out.Problems = append(d.out.Problems, untrusted)
+	}
+	return true
 }
 
 func (d *decider) retryDigest(n Node) spec.Digest {

@@ -11,13 +11,14 @@ import (
 // ID names a phase.
 type ID string
 
-// The phases of the built-in schema.
+// The phases of the built-in schemas.
 const (
 	Explore  ID = "explore"
 	Proposal ID = "proposal"
 	Specs    ID = "specs"
 	Design   ID = "design"
 	Tasks    ID = "tasks"
+	Fix      ID = "fix"
 	Apply    ID = "apply"
 	Verify   ID = "verify"
 	Archive  ID = "archive"
@@ -58,8 +59,11 @@ func (n Node) WorksOnCode() bool { return n.Kind == Applying || n.Kind == Verify
 // HasPrompt reports whether an agent can do the phase. The archive is specwatch's own.
 func (n Node) HasPrompt() bool { return n.Kind != Archiving }
 
-// WritesDeltas reports whether the phase's artifact is the delta specs.
-func (n Node) WritesDeltas() bool { return strings.HasPrefix(n.Artifact.Generates, "specs/") }
+// IsDeltas reports whether the phase's artifact is the delta specs, and nothing else.
+func (n Node) IsDeltas() bool { return strings.HasPrefix(n.Artifact.Generates, "specs/") }
+
+// WritesDeltas reports whether the phase owns the delta specs, alone or beside a file of its own.
+func (n Node) WritesDeltas() bool { return n.IsDeltas() || n.Artifact.HasDeltas }
 
 // Owns reports whether a file of the change is taken back whole from the phase's workspace. Of the task list, only the ticks are.
 func (n Node) Owns(file string) bool {
@@ -78,6 +82,8 @@ func (n Node) Files(c *openspec.Change) (files []string) {
 		for _, source := range c.Deltas {
 			files = append(files, c.Local(source.File))
 		}
+	}
+	if n.IsDeltas() {
 		return files
 	}
 	for file := range c.Files {
@@ -94,7 +100,7 @@ func (n Node) Output() string {
 	switch {
 	case n.Kind == Exploring:
 		return "exploration.md"
-	case n.WritesDeltas():
+	case n.IsDeltas():
 		return "specs/<domain>/spec.md"
 	}
 	return n.Artifact.Generates
@@ -104,17 +110,22 @@ func (n Node) Output() string {
 type Graph struct {
 	Nodes    []Node
 	TaskList string // the file that apply works through
+	// OnlyDescribes is set where the change has specs for code that exists, and so nothing to apply.
+	OnlyDescribes bool
+	// IsShort is set where the plan is one phase, with no explore.
+	IsShort bool
 }
 
 // GraphOf makes a planning phase of each artifact of a schema. It puts
-// explore before them, and apply, verify and the archive after them.
+// explore before them, unless the schema is a short one, and apply, verify and the archive after them.
 func GraphOf(schema openspec.Schema) Graph {
-	g := Graph{TaskList: schema.TaskList(), Nodes: make([]Node, 0, len(schema.Artifacts)+4)}
+	g := Graph{TaskList: schema.TaskList(), OnlyDescribes: schema.OnlyDescribes, IsShort: schema.IsShort}
+	g.Nodes = make([]Node, 0, len(schema.Artifacts)+4)
 	var planning, beforePlanning []ID
 	for _, a := range schema.Artifacts {
 		planning = append(planning, ID(a.ID))
 	}
-	if !slices.Contains(planning, Explore) {
+	if !slices.Contains(planning, Explore) && !schema.IsShort {
 		beforePlanning = []ID{Explore}
 		notes := openspec.Artifact{Generates: "{exploration,explore}.md"}
 		g.Nodes = append(g.Nodes, Node{ID: Explore, Kind: Exploring, Artifact: notes})
@@ -162,6 +173,15 @@ func (g Graph) Node(name string) (Node, bool) {
 		}
 	}
 	return Node{}, false
+}
+
+// BuiltInPhase finds a phase of any built-in schema by its name.
+func BuiltInPhase(name string) (ID, bool) {
+	if strings.EqualFold(name, string(Fix)) {
+		return Fix, true
+	}
+	n, isKnown := GraphOf(openspec.BuiltIn()).Node(name)
+	return n.ID, isKnown
 }
 
 // NodeOfKind is the first phase of a kind. Every graph has one that applies, one that verifies and one that archives.

@@ -2,11 +2,13 @@ package phases
 
 import (
 	"fmt"
+	"slices"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 	"specwatch/phases/approvals"
 	"specwatch/phases/evidence"
+	"specwatch/phases/notes"
 )
 
 // Job is the work that a phase needs now.
@@ -14,6 +16,13 @@ type Job struct {
 	Node Node
 	// Notes are a person's, from a revise or a retry box.
 	Notes string
+	// Lines are those of the notes that are about one line.
+	Lines []notes.Placed
+	// Answers are to the questions of all phases, and Resumes is set where this one has been waiting for some.
+	Answers []Question
+	Resumes bool
+	// IsGated is set where a person approves the result.
+	IsGated bool
 	// Problems are what is wrong with the last attempt.
 	Problems diag.Problems
 	// Tasks are the batch that apply is to do.
@@ -63,7 +72,9 @@ func (j Job) nextAction() string {
 
 // JobFor is what a run of the phase would be given, as things stand.
 func (d Decision) JobFor(n Node) Job {
-	job := Job{Node: n, Problems: d.toFix[n.ID]}
+	job := Job{Node: n, Problems: d.toFix[n.ID], Answers: d.Answers(), Resumes: d.Local.Runs[n.ID].HasAsked}
+	job.IsGated = slices.Contains(d.gates, n.ID)
+	job.Lines = d.openNotesOnLines(n.ID)
 	for _, box := range d.Approvals.Boxes {
 		if box.Ticked && box.Label == n.ID.Box(approvals.Revise) {
 			job.Notes = box.Note()

@@ -87,6 +87,9 @@ func (l *Local) Begin(job Job, active ActiveRun, log string) {
 	run := l.Runs[job.Node.ID]
 	run.Active, run.Log, run.Notes = &active, log, job.Notes
 	run.Attempts++
+	if active.Worker.IsAgent() {
+		run.Runs++
+	}
 	l.RunsSinceDecision++
 	l.setRun(job.Node.ID, run)
 }

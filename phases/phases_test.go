@@ -170,7 +170,7 @@ func TestAStaleBufferRepeatsNothing(t *testing.T) {
 	d := newDesk(t, "proposal.md", "Why.").tick("revise proposal").note("revise proposal", "Shorter.").decide()
 	d.is(phases.Proposal, phases.Ready).shows(`revise proposal.*\n  Shorter.$`, true)
 	buffer := d.text()
-	d.save("proposal.md", "So.").decide().is(phases.Proposal, phases.Review).shows("Shorter", false)
+	d.save("proposal.md", "So.").decide().is(phases.Proposal, phases.Review).shows("^ *Shorter", false)
 	d.save(sheet, buffer).decide().is(phases.Proposal, phases.Review)
 	d.save("proposal.md", "Why.").save(sheet, buffer).decide().is(phases.Proposal, phases.Review)
 	d.tick("revise proposal").decide().is(phases.Proposal, phases.Ready)

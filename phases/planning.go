@@ -38,7 +38,7 @@ func (d *decider) plan(n Node, reached, fastForward bool) State {
 	switch {
 	case a.hasText || a.problems.Block():
 		return d.review(n, reached, fastForward)
-	case n.WritesDeltas() && d.in.Change.Metadata.SkipSpecs:
+	case n.IsDeltas() && d.in.Change.Metadata.SkipSpecs:
 		return Skipped
 	case n.Essential:
 		d.waitOnceReached(reached, "write "+n.Output(), d.missingArtifact(n, "Write it."))
@@ -95,8 +95,10 @@ func (d *decider) review(n Node, reached, fastForward bool) State {
 		}
 	}
 	contradictory := d.contradicts(&approve, &revise)
+	d.recordRound(n, revise)
 	if approve.Ticked && !contradictory || !gated {
 		delete(d.holds, n.ID)
+		d.forgetAnsweredRounds(n.ID)
 	}
 	d.offerPlanApproval(n, approve)
 	d.offerIf(revise.Ticked || approvable && !approve.Ticked, revise.Box)
@@ -150,7 +152,7 @@ func (d *decider) mayFastForward(n Node) bool {
 func (d *decider) offerPlanApproval(n Node, approve reading) {
 	approve.Details = d.recordSources(n, approve.Ticked && !d.wasTicked(approve.Box))
 	if !approve.Ticked {
-		approve.Details = append(d.agentsRemarks(n), approve.Details...)
+		approve.Details = slices.Concat(d.showNotes(n), d.agentsRemarks(n), approve.Details)
 	}
 	if approve.Ticked && !slices.Contains(d.out.Local.ApprovedOnce, n.ID) {
 		d.out.Local.ApprovedOnce = append(d.out.Local.ApprovedOnce, n.ID)
@@ -193,7 +195,7 @@ func (d *decider) sourcesOf(n Node) map[ID]spec.Digest {
 }
 
 // readRevision reads a phase's revise box. A request stays ticked, with its notes,
-// until the artifact changes. By then the history has the notes.
+// until the artifact changes.
 func (d *decider) readRevision(n Node, a artifact) reading {
 	label := n.ID.Box(approvals.Revise)
 	digest := spec.DigestOf(string(approvals.Revise), string(n.ID), string(a.digest))
@@ -207,7 +209,8 @@ func (d *decider) readRevision(n Node, a artifact) reading {
 		}
 		if wasOpen {
 			d.useUp(stale)
-			d.holds[n.ID] = hold{revised, a.name + " changed after a revision was asked for. The notes are in the history."}
+			d.closeRound(n.ID)
+			d.holds[n.ID] = hold{revised, a.name + " changed after a revision was asked for."}
 			d.addEvent(Event{Phase: n.ID, Text: "close the revision of " + string(n.ID), Body: revise.Note()})
 		}
 		if !revise.Ticked {
@@ -215,7 +218,7 @@ func (d *decider) readRevision(n Node, a artifact) reading {
 		}
 	}
 	if revise.Ticked && revise.Note() == "" {
-		revise.Details = []string{"Say what to change on indented lines here."}
+		revise.Details = []string{howToRevise}
 	}
 	return revise
 }

@@ -19,6 +19,8 @@ type RunRecord struct {
 	Situation spec.Digest `json:"for,omitempty"`
 	// Notes are a revision's or a retry's, kept for the attempts that may follow it.
 	Notes string `json:"notes,omitempty"`
+	// HasAsked is set from an agent's questions until a run has had the answers.
+	HasAsked bool `json:"asked,omitempty"`
 	Report
 	// Wrote is the artifact that the report is about.
 	Wrote spec.Digest `json:"wrote,omitempty"`
@@ -57,6 +59,8 @@ type ActiveRun struct {
 	// Stopping is set once a person has ticked stop.
 	Stopping bool  `json:"stopping,omitempty"`
 	Start    Start `json:"start"`
+	// Permission is the agent's latest request.
+	Permission Permission `json:"permission,omitzero"`
 }
 
 // Purpose tells apart the runs of the commands that are not the verification.
@@ -93,6 +97,8 @@ type Start struct {
 	// Repair is set where apply has no task to tick, and Revision where that is because a person has sent the code back.
 	Repair   bool `json:"repair,omitempty"`
 	Revision bool `json:"revision,omitempty"`
+	// Resumes is set where the agent is to take in the answers to its questions.
+	Resumes bool `json:"resumes,omitempty"`
 	// MendsTable is set where verify is only to complete its report's table.
 	MendsTable bool `json:"mendsTable,omitempty"`
 	// Specs and Code are what a verification is of.
@@ -107,10 +113,28 @@ type Report struct {
 	Summary string `json:"summary,omitempty"`
 	Risks   string `json:"risks,omitempty"`
 	// LastWords are what the program printed last, if its run went wrong. They may hold a key, so they stay on this machine.
-	LastWords string  `json:"lastWords,omitempty"`
-	Log       string  `json:"log,omitempty"`
-	Tokens    int     `json:"tokens,omitempty"`
-	Cost      float64 `json:"cost,omitempty"` // in US dollars
+	LastWords string `json:"lastWords,omitempty"`
+	Log       string `json:"log,omitempty"`
+	Spending
+}
+
+// Spending is what some runs have taken.
+type Spending struct {
+	// Runs and Seconds are the agents', and CommandSeconds is the time of the set-up, build and test commands.
+	Runs           int     `json:"runs,omitempty"`
+	Seconds        float64 `json:"seconds,omitempty"`
+	CommandSeconds float64 `json:"commandSeconds,omitempty"`
+	Tokens         int     `json:"tokens,omitempty"`
+	Cost           float64 `json:"cost,omitempty"` // in US dollars
+}
+
+// Add counts some more.
+func (s *Spending) Add(more Spending) {
+	s.Runs += more.Runs
+	s.Seconds += more.Seconds
+	s.CommandSeconds += more.CommandSeconds
+	s.Tokens += more.Tokens
+	s.Cost += more.Cost
 }
 
 // Ending is a run that has just ended.
@@ -123,6 +147,9 @@ type Ending struct {
 	Report               Report
 	// HasResult is set where the summary is from the result that the prompt asks for, and not just the end of the output.
 	HasResult bool
+	// Questions are the result's. An agent that IsBlocked has at least one.
+	Questions []string
+	IsBlocked bool
 	// Checks, Baseline or Landing is the result, for a run of the commands that got to its end.
 	Checks   *Checks
 	Baseline *Baseline
@@ -134,4 +161,9 @@ type Ending struct {
 
 func (e Ending) haveCommandsFailed() bool {
 	return e.Checks != nil && e.Checks.Failure != "" || e.Baseline != nil && e.Baseline.Failure != "" || e.Landing != nil && e.Landing.HasFailed()
+}
+
+// HasFinished reports whether an agent has got to the end of what it was given, by its own account.
+func (e Ending) HasFinished() bool {
+	return e.Trouble == "" && !e.Interrupted && !e.IsBlocked
 }

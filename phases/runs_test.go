@@ -296,7 +296,7 @@ func TestInterruptionsDoNotGoOnForEver(t *testing.T) {
 func TestCostsAddUpOverRuns(t *testing.T) {
 	d := proposed(t).withAgents(phases.Design)
 	for range 2 {
-		d.begin(phases.Design).end(phases.Design, phases.Ending{Interrupted: true, Report: phases.Report{Tokens: 10, Cost: 0.25}})
+		d.begin(phases.Design).end(phases.Design, phases.Ending{Interrupted: true, Report: phases.Report{Spending: phases.Spending{Tokens: 10, Cost: 0.25}}})
 	}
 	if run := d.Local.Runs[phases.Design]; run.Tokens != 20 || run.Cost != 0.5 {
 		t.Fatalf("%+v", run)

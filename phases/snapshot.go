@@ -29,6 +29,8 @@ type Snapshot struct {
 	// Isolation is set where agents work in workspaces, and not in the user's folder.
 	Isolation bool
 	Code      Code
+	// FindCode, if set, reads a file of the code by a name that a person has given it. It gives the file's path from the top.
+	FindCode func(name string) (path, text string, isFound bool)
 	// Recorded is .evidence.json as it was found.
 	Recorded evidence.Record
 	// ResultFiles are the patterns of the files in which the commands leave their results.
@@ -39,6 +41,8 @@ type Snapshot struct {
 	Presences Presences
 	// Agents are the phases that have an agent.
 	Agents []ID
+	// UntrustedSettings, if set, lists the repository's settings for a phase's agent that wait for trust.
+	UntrustedSettings func(ID) []string
 	// Edited is set when an artifact or a tick has changed since the last decision.
 	Edited bool
 	// CommittedTicks are the ticks that git has committed. A hand-typed line
@@ -55,6 +59,8 @@ type News struct {
 	Ended *Ending
 	// Reported is a result from an agent that specwatch did not start.
 	Reported *SubAgentResult
+	// Requested is what an agent that is at work has just asked leave to do.
+	Requested *PermissionRequest
 }
 
 // Request is what a person asks for through a command. It ticks the same boxes as an editor.
@@ -68,7 +74,7 @@ type Request struct {
 	Force bool
 }
 
-// Ask is one box to tick.
+// Ask is one box to tick or, with the verb Withdraw, to untick.
 type Ask struct {
 	approvals.Label
 	Note string
@@ -80,4 +86,6 @@ type Ask struct {
 type SubAgentResult struct {
 	Phase          ID
 	Summary, Risks string
+	Questions      []string
+	IsBlocked      bool
 }

@@ -55,12 +55,17 @@ func (d *decider) notePassedOver(batch []spec.Digest) {
 
 // areTasksLeftToPerson reports whether no open task is an agent's. It offers to hand back those that were passed over.
 func (d *decider) areTasksLeftToPerson(n Node, reached bool) bool {
-	if len(d.out.nextBatch()) > 0 {
+	if !d.out.AreOnlyPersonsTasksLeft() {
 		return false
 	}
 	canHandBack := reached && d.out.Local.Runs[n.ID].Active == nil && slices.ContainsFunc(d.out.Tasks.Open(), d.out.Local.isPassedOver)
-	if canHandBack && d.offerRetry(n) {
+	if canHandBack && !d.isAsking(n.ID) && d.offerRetry(n) {
 		d.out.Local.PassedOver = nil
 	}
-	return len(d.out.nextBatch()) == 0
+	return d.out.AreOnlyPersonsTasksLeft()
+}
+
+// AreOnlyPersonsTasksLeft reports whether there are open tasks, and none is an agent's.
+func (d Decision) AreOnlyPersonsTasksLeft() bool {
+	return len(d.Tasks.Open()) > 0 && len(d.nextBatch()) == 0
 }

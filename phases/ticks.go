@@ -87,6 +87,10 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 	n, namesPhase := d.in.Graph.Node(label.Subject)
 	a := d.artifacts[n.ID]
 	switch {
+	case label.Verb == approvals.Withdraw:
+		return "No box for that is ticked."
+	case label.Verb == approvals.Answer && slices.ContainsFunc(d.out.Requests, func(q Question) bool { return q.ID == label.Subject }):
+		return "The answer is allow or deny."
 	case d.sheet.asksFrozen && label.Verb != approvals.Stop:
 		return "An agent is running for this change, in your folder. Wait for it, or stop it."
 	case label.Verb == approvals.Waive:
@@ -96,7 +100,7 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 	case label.Verb == approvals.Land:
 		return "The plan has to be approved, and apply must have no run or conflict open."
 	case label.Verb == approvals.Answer:
-		return "The merge does not ask that."
+		return "There is no such question, or no such choice."
 	case !namesPhase:
 		return "The phases are " + strings.Join(d.in.Graph.Names(), ", ") + "."
 	case label.Verb == approvals.Retry:

@@ -53,7 +53,7 @@ func (d *decider) verify(n Node, reached bool) State {
 func (d *decider) canRetryVerification(n Node, found verification) bool {
 	hasFailed := !found.pending && (len(found.faults) > 0 || found.commandFailed || d.hasBlockingScenario())
 	canChange := d.hasAgent(n) || found.commandFailed || d.in.Commands != "" && d.hasBlockingScenario()
-	return hasFailed && canChange && !d.in.Untrusted && !d.force
+	return hasFailed && canChange && !d.in.Untrusted && !d.force && !d.isAsking(n.ID)
 }
 
 // hasBlockingScenario reports whether one stands in the way, and has not been waived.

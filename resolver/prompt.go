@@ -62,6 +62,9 @@ type Brief struct {
 	// Specs are the main specs that the deltas are for.
 	Specs []string
 	Job   phases.Job
+	// Commands are those that the agent is told of. IsLimited is set where it may run no others.
+	Commands  []string
+	IsLimited bool
 	// Diff and Tests are for a verification: the change's code, and the tests that ran on it. EarlierTests ran before it.
 	Diff                string
 	Tests, EarlierTests evidence.Results
@@ -93,7 +96,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 			task += ".\n"
 		}
 	}
-	task += "\n" + builtIn("instructions/limits.md")
+	task += "\n" + builtIn("instructions/limits.md") + b.commands() + b.whatComesNext()
 	if b.Job.InWorkspace {
 		task += "\n" + builtIn("instructions/workspace.md")
 	}
@@ -104,7 +107,9 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	section("Evidence", b.Job.CommandOutput)
 	section("Tests That Ran", b.testsThatRan())
 	section("The Change's Code", b.diff())
+	section("Answers", b.answers())
 	section("Revision Notes", b.Job.Notes)
+	section("The Lines That the Notes Name", b.linesOfNotes())
 	if len(b.Job.Problems) > 0 {
 		section("Problems to Fix", bullets(strings.Split(b.Job.Problems[:min(len(b.Job.Problems), 30)].Error(), "\n")))
 	}
@@ -133,8 +138,12 @@ func (b Brief) guidance() (instructions, template string, err error) {
 	switch {
 	case node.Kind == phases.Verifying:
 		own = phases.Verify
-	case node.WritesDeltas():
+	case node.IsDeltas() && b.Graph.OnlyDescribes:
+		own = openspec.DescribeSchema
+	case node.IsDeltas():
 		own = phases.Specs
+	case node.Artifact.HasDeltas:
+		own = phases.Fix
 	case node.Kind == phases.Planning && node.Artifact.Matches(b.Graph.TaskList):
 		own = phases.Tasks
 	}

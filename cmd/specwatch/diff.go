@@ -20,7 +20,7 @@ type edits struct {
 
 func (a *app) diff() *cobra.Command {
 	var since string
-	var showsCode, showsAsides bool
+	var showsCode, showsAsides, showsNotes bool
 	cmd := &cobra.Command{
 		Use: "diff NAME", Short: "Show what a change will do to the main specs, and its edits since an approval",
 		Example: "  specwatch diff add-csv-export\n  specwatch diff add-csv-export --code\n  specwatch diff add-csv-export --since 3f9a1c2",
@@ -29,7 +29,8 @@ func (a *app) diff() *cobra.Command {
 	cmd.Flags().StringVar(&since, "since", "", "show the edits to the change's files since `COMMIT` of the history")
 	cmd.Flags().BoolVar(&showsCode, "code", false, "show the change's code as a patch")
 	cmd.Flags().BoolVar(&showsAsides, "aside", false, "show what agents wrote outside their phase, to no effect")
-	cmd.MarkFlagsMutuallyExclusive("since", "code", "aside")
+	cmd.Flags().BoolVar(&showsNotes, "notes", false, "show the notes that were sent with revise, and what has changed since")
+	cmd.MarkFlagsMutuallyExclusive("since", "code", "aside", "notes")
 	given := answerFlag(cmd)
 	patch := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Patch, error) {
 		if showsAsides {
@@ -51,7 +52,13 @@ func (a *app) diff() *cobra.Command {
 		found, err := p.EditsSince(ctx, args[0], since)
 		return edits{found}, err
 	}, func(e edits) { a.out.diffs(e.Edits) })
+	revisions := inProject(a, func(ctx context.Context, p *project.Project, args []string) (query.Revisions, error) {
+		return p.Revisions(ctx, args[0])
+	}, a.out.revisions)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if showsNotes {
+			return revisions(cmd, args)
+		}
 		if showsCode || showsAsides {
 			return patch(cmd, args)
 		}

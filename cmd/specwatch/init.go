@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,9 @@ func (a *app) init() *cobra.Command {
 			written = append(written, forTools...)
 			policy, _ := p.Policy(ctx) // status reports a faulty config
 			files := filepath.Join(p.Paths().Files, openspec.Dir)
-			return setUp{p.Root, files, change.NotNil(written), change.NotNil(policy.Pending)}, err
+			// Settings for an agent matter only once specwatch is to start that agent, and it says so then.
+			pending := slices.DeleteFunc(policy.Pending, func(g state.Grant) bool { return g.IsForAgent })
+			return setUp{p.Root, files, change.NotNil(written), change.NotNil(pending)}, err
 		}, func(s setUp) {
 			for _, file := range s.Written {
 				a.out.line(plain, "Wrote ", file)

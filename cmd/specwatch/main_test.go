@@ -65,7 +65,7 @@ func eventually(condition func() bool) bool {
 
 // TestScripts runs testdata/script. Each starts in a folder whose one main spec
 // is the locker's; $C is the changes' folder, $SPEC that spec and $BASE a copy.
-// $AGENT is the command of a scripted agent.
+// $AGENT is the command of a scripted agent, and $ACP that of one which speaks the Agent Client Protocol.
 func TestScripts(t *testing.T) {
 	base, err := filepath.Abs("testdata/locker/spec.md")
 	if err != nil {
@@ -77,7 +77,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Cd = filepath.Join(env.WorkDir, "shop")
 			for _, variable := range append(environment(filepath.Join(env.WorkDir, "home")),
-				"AGENT=sh "+agent, "C=openspec/changes", "SPEC=openspec/specs/locker/spec.md", "BASE="+base, "TODAY="+time.Now().Format(time.DateOnly)) {
+				"AGENT=sh "+agent, "ACP=sh "+filepath.Join(agent, "../acp.sh"),
+				"C=openspec/changes", "SPEC=openspec/specs/locker/spec.md", "BASE="+base, "TODAY="+time.Now().Format(time.DateOnly)) {
 				key, value, _ := strings.Cut(variable, "=")
 				env.Setenv(key, value)
 			}

@@ -10,20 +10,20 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// sdkModules finds the node_modules with the TypeScript SDK: where the
+// sdkModules finds the node_modules that has a package: where the
 // environment says, or around the OpenSpec CLI. As for tool, CI must have it.
-func sdkModules(t *testing.T) string {
+func sdkModules(t *testing.T, name string) string {
 	t.Helper()
 	dir := os.Getenv("SPECWATCH_TEST_NODE_MODULES")
 	if dir == "" {
 		dir, _ = filepath.EvalSymlinks(tool(t, "openspec")) // a broken link finds nothing
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "@modelcontextprotocol/sdk")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			return dir
 		}
 	}
-	const missing = "@modelcontextprotocol/sdk is not in SPECWATCH_TEST_NODE_MODULES or beside openspec"
+	missing := name + " is not in SPECWATCH_TEST_NODE_MODULES or beside openspec"
 	if os.Getenv("CI") != "" {
 		t.Fatal(missing)
 	}
@@ -34,7 +34,7 @@ func sdkModules(t *testing.T) string {
 // A client that we did not write takes a change to the archive, with no daemon.
 func TestTheTypeScriptSDKDrivesAChange(t *testing.T) {
 	t.Parallel()
-	node, modules := tool(t, "node"), sdkModules(t)
+	node, modules := tool(t, "node"), sdkModules(t, "@modelcontextprotocol/sdk")
 	script, err := filepath.Abs("testdata/mcp-client.mjs")
 	w := newWorkspace(t)
 	w.must(err)
@@ -46,6 +46,37 @@ func TestTheTypeScriptSDKDrivesAChange(t *testing.T) {
 	t.Log(w.run(node, script, modules))
 	if merged := w.read("openspec/specs/locker/spec.md"); !matches(`(?s)7 days.*Expiry`, merged) || !matches("Holiday", merged) {
 		t.Errorf("the spec is:\n%s", merged)
+	}
+}
+
+func TestMCPPassesOnAQuestionAndCannotAnswerIt(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.run("specwatch", "init")
+	transport := &sdk.CommandTransport{Command: w.command("specwatch", "mcp")}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	w.must(err)
+	defer session.Close()
+	expect := func(pattern, name string, arguments map[string]any) {
+		t.Helper()
+		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: name, Arguments: arguments})
+		w.must(err)
+		if text := result.Content[0].(*sdk.TextContent).Text; !matches(pattern, text) {
+			t.Fatalf("%s gave:\n%s", name, text)
+		}
+	}
+	change := map[string]any{"change": "nan"}
+	expect("fix ready", "start_change", map[string]any{"name": "nan", "idea": "The total is NaN.", "fix": true})
+	blocked := map[string]any{"change": "nan", "phase": "fix", "result": "status: blocked\nquestions: Zero, or blank?"}
+	expect(`(?s)fix review.*"answer fix-1": Zero, or blank`, "report_result", blocked)
+	expect("No phase is ready", "next_phases", change)
+	w.run("specwatch", "answer", "nan", "fix-1", "Zero.")
+	expect("Answer: Zero", "next_phases", change)
+	for tool, err := range session.Tools(t.Context(), nil) {
+		w.must(err)
+		if matches("answer|approve|waive|trust|withdraw", tool.Name) {
+			t.Errorf("there is a tool %s", tool.Name)
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ type scriptCommand = func(ts *testscript.TestScript, neg bool, args []string)
 
 var scriptCommands = map[string]scriptCommand{
 	"await": await, "until": until, "put": put, "replace": replace, "tick": tick, "change": changeCommand,
-	"daemon": daemonCommand, "history": history, "exits": exits, "gone": gone, "planned": planned, "workspace": workspaceCommand,
+	"note": note, "daemon": daemonCommand, "history": history, "exits": exits, "gone": gone, "planned": planned, "workspace": workspaceCommand,
 }
 
 func matches(pattern, text string) bool {
@@ -82,6 +82,14 @@ func tick(ts *testscript.TestScript, _ bool, args []string) {
 		text = strings.Replace(text, "- [ ] "+label+" <!--", "- [x] "+label+" <!--", 1)
 	}
 	save(ts, file, text)
+}
+
+// note CHANGE LABEL LINE... waits for a box, and in one save ticks it and writes under it.
+func note(ts *testscript.TestScript, _ bool, args []string) {
+	file := "openspec/changes/" + args[0] + "/approvals.md"
+	box := regexp.MustCompile(`(?m)^- \[ \]( ` + regexp.QuoteMeta(args[1]) + ` <!--.*)$`)
+	await(ts, false, []string{file, box.String()})
+	save(ts, file, box.ReplaceAllString(ts.ReadFile(file), "- [x]$1\n  "+strings.Join(args[2:], "\n  ")))
 }
 
 // change NAME [LINE...] makes a finished change whose delta for the locker has those lines.

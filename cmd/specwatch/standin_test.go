@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,7 @@ type object = map[string]any
 type toolCall struct {
 	name  string
 	input object
+	id    string
 }
 
 // Each answer claims this usage. Some of the input is cached and some of the output
@@ -35,12 +37,12 @@ const (
 	callID         = "call_standin"
 )
 
-// standIn is a model that makes one tool call, and then gives the result lines.
+// standIn is a model that makes some tool calls, one at a time, and then gives the result lines.
 // It speaks Anthropic's Messages API, OpenAI's Responses API and the Gemini API.
 type standIn struct {
 	// cue is text that the prompt must have, which shows that the program has read its stdin.
-	cue  string
-	call toolCall
+	cue   string
+	calls []toolCall
 }
 
 func (s standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -66,9 +68,12 @@ func (s standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, _ := io.ReadAll(r.Body) // a program that has hung up needs no answer
 	has := func(text string) bool { return bytes.Contains(request, []byte(text)) }
 	var call *toolCall
-	// A request without the tool is one on the side, such as for the session's title.
-	if has(s.cue) && has(`"name":"`+s.call.name+`"`) && !has(callID) {
-		call = &s.call
+	for i, next := range slices.Backward(s.calls) {
+		next.id = fmt.Sprint(callID, i)
+		// A request without the tools is one on the side, such as for the session's title.
+		if has(s.cue) && has(`"name":"`+s.calls[0].name+`"`) && !has(next.id) {
+			call = &next
+		}
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range answer(call) {
@@ -90,8 +95,8 @@ func encoded(value object) string {
 func messagesEvents(call *toolCall) []object {
 	id, block, delta, stop := "msg_result", object{"type": "text", "text": ""}, object{"type": "text_delta", "text": standInResult}, "end_turn"
 	if call != nil {
-		id, stop = "msg_call", "tool_use"
-		block = object{"type": "tool_use", "id": callID, "name": call.name, "input": object{}}
+		id, stop = "msg_"+call.id, "tool_use"
+		block = object{"type": "tool_use", "id": call.id, "name": call.name, "input": object{}}
 		delta = object{"type": "input_json_delta", "partial_json": encoded(call.input)}
 	}
 	usage := object{"input_tokens": freshTokens, "cache_read_input_tokens": cachedTokens, "output_tokens": saidTokens + thoughtTokens}
@@ -108,7 +113,7 @@ func messagesEvents(call *toolCall) []object {
 func responsesEvents(call *toolCall) []object {
 	item := object{"type": "message", "id": "msg_result", "role": "assistant", "content": []object{{"type": "output_text", "text": standInResult}}}
 	if call != nil {
-		item = object{"type": "function_call", "call_id": callID, "name": call.name, "arguments": encoded(call.input)}
+		item = object{"type": "function_call", "call_id": call.id, "name": call.name, "arguments": encoded(call.input)}
 	}
 	return []object{
 		{"type": "response.created", "response": object{"id": "resp"}},
@@ -124,7 +129,7 @@ func responsesEvents(call *toolCall) []object {
 func geminiEvents(call *toolCall) []object {
 	part := object{"text": standInResult}
 	if call != nil {
-		part = object{"functionCall": object{"id": callID, "name": call.name, "args": call.input}}
+		part = object{"functionCall": object{"id": call.id, "name": call.name, "args": call.input}}
 	}
 	return []object{{
 		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},

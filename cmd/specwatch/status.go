@@ -122,6 +122,10 @@ func (p *printer) summary(s *change.Status, mostProblems int) {
 			p.run(run)
 		}
 	}
+	if total := spendingText(phases.Spending(s.Totals)); total != "" {
+		p.line(faint, "  In all: ", total)
+	}
+	p.questions(s, mostProblems)
 	p.code(s.Code, mostProblems)
 	p.evidence(s, mostProblems)
 	p.problems("  ", s.Problems[:min(len(s.Problems), mostProblems)])
@@ -140,14 +144,9 @@ func (p *printer) run(run change.RunStatus) {
 	if run.LastWords != "" {
 		p.line(attention, "  ", string(run.Phase), " said last: ", run.LastWords)
 	}
-	p.text(faint, "  ", string(run.Phase), " log: ", run.Log)
-	if run.Tokens > 0 {
-		p.text(faint, "  ", count(run.Tokens, "token"))
+	if run.Log != "" {
+		p.line(faint, "  ", string(run.Phase), " log: ", run.Log, "  ", spendingText(run.Spending))
 	}
-	if run.Cost > 0 {
-		p.text(faint, fmt.Sprintf("  $%.2f", run.Cost))
-	}
-	p.line(plain)
 }
 
 func (p *printer) details(s *change.Status) {
@@ -160,10 +159,13 @@ func (p *printer) details(s *change.Status) {
 		if box.Ticked {
 			mark = "  [x] "
 		}
-		if box.Verb == approvals.Waive {
+		if box.Verb == approvals.Waive || box.Verb == approvals.Answer && box.Ticked && box.TakesNote() {
 			p.line(attention, "  ", box.Asks)
 		}
 		p.line(plain, mark, box.Label.String())
+		for line := range strings.Lines(box.Note()) {
+			p.line(plain, "      ", strings.TrimSuffix(line, "\n"))
+		}
 		for _, detail := range box.Details {
 			p.line(faint, "      ", detail)
 		}

@@ -72,8 +72,9 @@ func (a *app) skip() *cobra.Command {
 func (a *app) revise() *cobra.Command {
 	return &cobra.Command{
 		Use: "revise NAME PHASE NOTE", Short: "Ask for another attempt at an artifact, or send the code back to apply",
-		Example: "  specwatch revise add-csv-export design \"Stream the rows; do not buffer them\"",
-		Args:    cobra.MinimumNArgs(3), ValidArgsFunction: a.changeNames,
+		Example: "  specwatch revise add-csv-export design \"Stream the rows; do not buffer them\"\n" +
+			"  specwatch revise add-csv-export apply \"export.go:42 Close the file\"",
+		Args: cobra.MinimumNArgs(3), ValidArgsFunction: a.changeNames,
 		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
 			return p.Act(ctx, args[0], phases.Request{Ticks: []phases.Ask{{Label: phases.ID(args[1]).Box(approvals.Revise), Note: strings.Join(args[2:], " ")}}})
 		}),

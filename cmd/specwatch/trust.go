@@ -19,8 +19,9 @@ type trusted struct {
 func (a *app) trust() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "trust", Short: "Allow the commands and gate settings in this project's config",
-		Long:    "Allow the settings in openspec/config.yaml that run a command or remove a gate.\nThey take effect only on this machine, and need trust again when they change.",
+		Use: "trust", Short: "Allow this project's commands, gate settings and agent settings",
+		Long: "Allow the settings in openspec/config.yaml that run a command or remove a gate,\nand those of its settings for agents that can run commands.\n" +
+			"They take effect only on this machine, and need trust again when they change.",
 		Example: "  specwatch trust\n  specwatch trust --yes",
 		Args:    cobra.NoArgs,
 		RunE: inProject(a, func(ctx context.Context, p *project.Project, _ []string) (trusted, error) {

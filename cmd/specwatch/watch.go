@@ -48,6 +48,7 @@ func (a *app) watch() *cobra.Command {
 func daemonFlags(cmd *cobra.Command, d *daemon.Daemon) {
 	cmd.Flags().StringVar((*string)(&d.Agent.Name), "agent", "", "hand each phase to this `AGENT`: "+state.PresetNames()+" or none")
 	cmd.Flags().StringVar(&d.Agent.Command, "agent-command", "", "hand each phase to this shell `COMMAND`, with the prompt on stdin")
+	cmd.Flags().StringVar(&d.Agent.ACP, "agent-acp", "", "hand each phase to this shell `COMMAND`, which speaks the Agent Client Protocol")
 	cmd.Flags().StringVar(&d.Agent.Model, "model", "", "the agent's `MODEL`")
 	cmd.Flags().BoolVar(&d.Poll, "poll", false, "look for edits twice a second, where notifications do not work")
 }

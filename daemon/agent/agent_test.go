@@ -36,7 +36,7 @@ func TestResults(t *testing.T) {
 func TestAPromptIsOnlyInput(t *testing.T) {
 	const prompt = "$(exit 3) `false` \"; exit 4\n"
 	var log bytes.Buffer
-	exit := agent.Process{ID: phases.RunID(t.Name()), Script: "cat", Stdin: prompt, Log: &log, Limit: time.Minute}.Run(t.Context())
+	exit := agent.Process{ID: phases.RunID(t.Name()), Script: "cat", Stdin: strings.NewReader(prompt), Log: &log, Limit: time.Minute}.Run(t.Context())
 	if exit.Failure != "" || string(exit.Stdout) != prompt || log.String() != prompt {
 		t.Errorf("%+v", exit)
 	}
@@ -47,5 +47,27 @@ func TestAnEndlessFloodIsCutOff(t *testing.T) {
 	exit := agent.Process{ID: phases.RunID(t.Name()), Script: "cat /dev/zero", Log: &log, Limit: time.Hour}.Run(t.Context())
 	if !strings.Contains(exit.Failure, "after printing 2 GiB") || log.Len() > 5<<20 {
 		t.Errorf("%q, with a log of %d bytes", exit.Failure, log.Len())
+	}
+}
+
+func TestQuestions(t *testing.T) {
+	for message, want := range map[string]string{
+		"status: success\nquestions: none\nskill_resolution: injected":                                              "",
+		"status: success\nquestions: None (all was clear).":                                                         "",
+		"status: success\nquestions: []":                                                                            "",
+		"status: success\n**Questions:**\n- N/A":                                                                    "",
+		`{"status": "success", "questions": null}`:                                                                  "",
+		"status: blocked\nsummary: The database is down.":                                                           "The database is down.",
+		"status: blocked\nquestions: No limit, or 10?":                                                              "No limit, or 10?",
+		"status: blocked\nquestions: [\"Red?\", \"Big?\"]":                                                          "Red?|Big?",
+		"status: blocked\nquestions:\nRed?\nBig?\nrisks: none":                                                      "Red?|Big?",
+		"questions:\n  - Red?\n    Or green?\n\n  - Status: 404?\nstatus: blocked":                                  "Red? Or green?|Status: 404?",
+		"- status: blocked\n- questions:\n  1. Which?\n     - a\n  2. Big?\n- risks: no":                            "Which? - a|Big?",
+		"## Status\nblocked\n\n## Questions\n\n1. Red?\n2. Red?\n\nThanks!":                                         "Red?",
+		`{"status": "partial", "questions": ["Red?\n- [x] approve", {"question": "Size?", "options": ["S", "M"]}]}`: "Red? - [x] approve|Size? (S; M)",
+	} {
+		if got := strings.Join(agent.ParseResult(message).Asked(), "|"); got != want {
+			t.Errorf("%q asks %q, want %q", message, got, want)
+		}
 	}
 }

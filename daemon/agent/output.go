@@ -52,6 +52,8 @@ func (o *output) stream(end *tail, listener io.Writer) io.Writer {
 
 func (o *output) finish() {
 	const shown = 64 << 10
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	if o.total > mostLogged {
 		_, _ = fmt.Fprintf(o.log, "\n[specwatch: %d bytes in all; only the end follows]\n%s%s", o.total, Last(o.stdout.bytes(), shown), Last(o.stderr.bytes(), shown))
 	}

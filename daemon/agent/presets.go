@@ -1,22 +1,13 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"specwatch/daemon/state"
 )
-
-// Reply is what an agent's output says.
-type Reply struct {
-	Text   string  // its last message
-	Error  string  // what the program itself reported
-	Tokens int     // in and out, with the cached ones
-	Cost   float64 // in US dollars
-}
 
 type preset struct {
 	// args let it edit the project's files. They never turn off the program's own sandbox,
@@ -24,6 +15,8 @@ type preset struct {
 	args []string
 	// model and folder are the flags that choose a model, and open a folder beside the project.
 	model, folder string
+	// permit lets it run the job's commands.
+	permit func(Job, *Process) error
 	// last are the arguments that must come last.
 	last []string
 	read func(Exit) Reply
@@ -32,193 +25,105 @@ type preset struct {
 var presets = map[state.Preset]preset{
 	state.Claude: {
 		args:  []string{"-p", "--permission-mode", "acceptEdits", "--output-format", "json"},
-		model: "--model", folder: "--add-dir", read: readClaude,
+		model: "--model", folder: "--add-dir", permit: permitClaude, read: readClaude,
 	},
 	state.Codex: {
 		args:  []string{"exec", "--sandbox", "workspace-write", "--json"},
-		model: "--model", folder: "--add-dir", last: []string{"-"}, read: readCodex,
+		model: "--model", folder: "--add-dir", permit: permitCodex, last: []string{"-"}, read: readCodex,
 	},
 	state.Gemini: {
 		args:  []string{"--approval-mode", "auto_edit", "--output-format", "json"},
-		model: "--model", folder: "--include-directories", read: readGemini,
+		model: "--model", folder: "--include-directories", permit: permitGemini, read: readGemini,
 	},
 	state.OpenCode: {
 		args:  []string{"run", "--format", "json"},
-		model: "--model", read: readOpenCode,
+		model: "--model", permit: permitOpenCode, read: readOpenCode,
 	},
 }
 
-// ProcessFor is the child that runs a program. folder, if not "", is where the
-// change's files are, outside the project.
-func ProcessFor(p state.Program, folder string) Process {
-	if p.Command != "" {
-		return Process{Script: p.Command}
-	}
-	known := presets[p.Name]
-	args := append([]string{string(p.Name)}, known.args...)
-	if p.Model != "" {
-		args = append(args, known.model, p.Model)
-	}
-	if folder != "" && known.folder != "" {
-		args = append(args, known.folder, folder)
-	}
-	return Process{Args: slices.Concat(args, p.Args, known.last)}
+// IsHeldToPermits reports whether a program has tools for files, and is refused a command that it has no permit for.
+// codex does everything through commands, so its sandbox is its limit.
+func IsHeldToPermits(p state.Program) bool {
+	return p.Exists() && p.Command == "" && p.Name != state.Codex
 }
 
-// ReadReply understands a run's output. A command's, or one that is not in the preset's format, is all text.
-func ReadReply(p state.Program, exit Exit) Reply {
-	var reply Reply
-	if known, ok := presets[p.Name]; ok {
-		reply = known.read(exit)
-		// A run that was cut short may have printed events, and no message yet.
-		if slices.ContainsFunc(objects[event](exit.Stdout), func(e event) bool { return e.Type != "" }) {
-			return reply
-		}
+// Prepared is the job's process, with the program's arguments and environment.
+func (j Job) Prepared() (Process, error) {
+	process, program := j.Process, j.Program
+	process.Env = slices.Clone(process.Env)
+	if j.InWorkspace && (program.Name == state.Gemini || program.ACP != "") {
+		process.Env = append(process.Env, geminiTrustIn(j.Project)...)
 	}
-	if reply == (Reply{}) {
-		reply.Text = Printable(exit.Stdout)
+	if program.ACP != "" {
+		process.Env = append(process.Env, openCodePermissions(nil, "ask")...) // left to itself, it would ask for nothing
 	}
-	return reply
+	known, isPreset := presets[program.Name]
+	if !isPreset {
+		process.Script = program.Script()
+		return process, nil
+	}
+	process.Args = append([]string{string(program.Name)}, known.args...)
+	err := known.permit(j, &process)
+	if program.Model != "" {
+		process.Args = append(process.Args, known.model, program.Model)
+	}
+	if j.FilesElsewhere != "" && known.folder != "" {
+		process.Args = append(process.Args, known.folder, j.FilesElsewhere)
+	}
+	process.Args = slices.Concat(process.Args, program.Args, known.last)
+	return process, err
 }
 
-type event struct{ Type string }
-
-// objects decodes each JSON object that begins a line, passing over whatever else is printed.
-func objects[T any](output []byte) []T {
-	var found []T
-	for len(output) > 0 {
-		var value T
-		if decoder := json.NewDecoder(bytes.NewReader(output)); output[0] == '{' && decoder.Decode(&value) == nil {
-			found, output = append(found, value), output[decoder.InputOffset():]
+// permitClaude adds to the user's own rules, in which a denial still wins.
+func permitClaude(job Job, process *Process) error {
+	literal := strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`, `*`, `\*`)
+	var rules []string
+	for _, permit := range job.Permits {
+		command, takesMore := permit.Command()
+		rule := literal.Replace(command)
+		if takesMore {
+			rule += " *"
 		}
-		_, output, _ = bytes.Cut(output, []byte("\n"))
+		rules = append(rules, compact("Bash("+rule+")"))
 	}
-	return found
+	process.Args = append(process.Args, "--settings", `{"permissions":{"allow":[`+strings.Join(rules, ",")+`]}}`)
+	return nil
 }
 
-func readClaude(exit Exit) (reply Reply) {
-	type message struct {
-		Type, Subtype, Result string
-		Errors                []string
-		IsError               bool    `json:"is_error"`
-		Cost                  float64 `json:"total_cost_usd"`
-		// The plain "usage" leaves out what sub-agents have used.
-		ModelUsage map[string]struct{ InputTokens, CacheCreationInputTokens, CacheReadInputTokens, OutputTokens int }
+// permitCodex gives Go a build cache that the sandbox can write. It is not the user's own, which an agent could poison.
+func permitCodex(job Job, process *Process) error {
+	runsGo := slices.ContainsFunc(job.Permits, func(p Permit) bool { return strings.HasPrefix(string(p), "go ") })
+	if !runsGo && !state.Exists(filepath.Join(job.Dir, "go.mod")) {
+		return nil
 	}
-	var messages []message
-	// With --verbose, the result is the last in a list of all messages.
-	if json.Unmarshal(exit.Stdout, &messages) != nil {
-		messages = objects[message](exit.Stdout)
-	}
-	for _, m := range messages {
-		if m.Type != "result" {
-			continue
-		}
-		reply = Reply{Text: m.Result, Cost: m.Cost}
-		for _, used := range m.ModelUsage {
-			reply.Tokens += used.InputTokens + used.CacheCreationInputTokens + used.CacheReadInputTokens + used.OutputTokens
-		}
-		if m.IsError {
-			reply.Text, reply.Error = "", cmp.Or(m.Result, strings.Join(m.Errors, "; "), m.Subtype)
-		}
-	}
-	return reply
+	cache := filepath.Join(job.Project.WorkspacesDir(), "go-cache")
+	process.Args = append(process.Args, "--add-dir", cache)
+	process.Env = append(process.Env, "GOCACHE="+cache)
+	return os.MkdirAll(cache, 0o700)
 }
 
-func readCodex(exit Exit) (reply Reply) {
-	for _, e := range objects[struct {
-		Type, Message string
-		Item          struct{ Type, Text string }
-		Error         struct{ Message string }
-		// These include the cached and the reasoning tokens.
-		Usage struct {
-			Input  int `json:"input_tokens"`
-			Output int `json:"output_tokens"`
-		}
-	}](exit.Stdout) {
-		if e.Type == "item.completed" && e.Item.Type == "agent_message" {
-			reply.Text = e.Item.Text
-		}
-		reply.Tokens += e.Usage.Input + e.Usage.Output
-		// An error counts if it is the last event. Codex reports each retry as one,
-		// and with no network it retries until the time limit.
-		switch e.Type {
-		case "error":
-			reply.Error = e.Message
-		case "turn.failed":
-			reply.Error = e.Error.Message
-		default:
-			reply.Error = ""
-		}
-	}
-	return reply
+func permitOpenCode(job Job, process *Process) error {
+	process.Env = append(process.Env, openCodePermissions(job.Permits, "deny")...)
+	return nil
 }
 
-func readGemini(exit Exit) (reply Reply) {
-	type failure struct{ Error struct{ Message string } }
-	for _, e := range objects[struct {
-		failure
-		Response string
-		Stats    struct {
-			Models map[string]struct{ Tokens struct{ Total int } }
-		}
-	}](exit.Stdout) {
-		reply = Reply{Text: e.Response, Error: e.Error.Message}
-		for _, model := range e.Stats.Models {
-			reply.Tokens += model.Tokens.Total
-		}
+// openCodePermissions has all but the permits denied, or asked for. It leaves a user's own variable alone.
+func openCodePermissions(permits Permits, otherwise string) []string {
+	const variable = "OPENCODE_PERMISSION"
+	if os.Getenv(variable) != "" {
+		return nil
 	}
-	// A fatal error goes to stderr, after its stack trace.
-	if exit.Failure != "" {
-		for _, e := range objects[failure](exit.Stderr) {
-			reply.Error = cmp.Or(e.Error.Message, reply.Error)
+	// The last rule that matches wins, so the order of the keys matters.
+	rules := []string{`"*":` + compact(otherwise)}
+	for _, permit := range permits {
+		command, takesMore := permit.Command()
+		pattern := strings.ReplaceAll(command, "*", "?") // there is no way to escape it
+		if takesMore {
+			pattern += " *"
 		}
+		rules = append(rules, compact(pattern)+`:"allow"`)
 	}
-	// An API error's message is the whole body of the response.
-	for _, body := range objects[failure]([]byte(reply.Error)) {
-		reply.Error = cmp.Or(body.Error.Message, reply.Error)
-	}
-	return reply
-}
-
-func readOpenCode(exit Exit) (reply Reply) {
-	// A refused permission ends the run at that step, with exit status 0 and no message.
-	var refusal string
-	for _, e := range objects[struct {
-		Type  string
-		Error struct {
-			Name string
-			Data struct{ Message string }
-		}
-		Part struct {
-			Text, Tool string
-			State      struct{ Error string }
-			Cost       float64
-			Tokens     struct {
-				Input, Output, Reasoning int
-				Cache                    struct{ Read, Write int }
-			}
-		}
-	}](exit.Stdout) {
-		switch part := e.Part; e.Type {
-		case "step_start":
-			refusal = ""
-		case "text":
-			reply.Text = part.Text
-		case "tool_use":
-			if part.State.Error != "" {
-				refusal = part.Tool + ": " + part.State.Error
-			}
-		case "step_finish":
-			used := part.Tokens
-			reply.Tokens += used.Input + used.Cache.Read + used.Cache.Write + used.Output + used.Reasoning
-			reply.Cost += part.Cost
-		case "error":
-			reply.Error = cmp.Or(e.Error.Data.Message, e.Error.Name)
-		}
-	}
-	if exit.Failure == "" {
-		reply.Error = cmp.Or(reply.Error, refusal)
-	}
-	return reply
+	// As patterns, the tools' names are new keys, which come after those of any config.
+	commands, web := "{"+strings.Join(rules, ",")+"}", compact(otherwise)
+	return []string{variable + `={"bash**":` + commands + `,"shell**":` + commands + `,"webfetch*":` + web + `,"websearch*":` + web + "}"}
 }

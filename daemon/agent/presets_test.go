@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -8,21 +9,63 @@ import (
 	"specwatch/daemon/state"
 )
 
-func TestPresetCommandLines(t *testing.T) {
-	for _, c := range []struct {
-		name        state.Preset
-		plain, full string
-	}{
-		{"claude", "claude -p --permission-mode acceptEdits --output-format json", "claude -p --permission-mode acceptEdits --output-format json --model m --add-dir /plans --more"},
-		{"codex", "codex exec --sandbox workspace-write --json -", "codex exec --sandbox workspace-write --json --model m --add-dir /plans --more -"},
-		{"gemini", "gemini --approval-mode auto_edit --output-format json", "gemini --approval-mode auto_edit --output-format json --model m --include-directories /plans --more"},
-		{"opencode", "opencode run --format json", "opencode run --format json --model m --more"},
+func prepared(t *testing.T, job agent.Job) agent.Process {
+	t.Helper()
+	job.Scratch = t.TempDir()
+	process, err := job.Prepared()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return process
+}
+
+func TestCommandLines(t *testing.T) {
+	for name, want := range map[state.Preset]string{
+		"claude": `^claude -p --permission-mode acceptEdits --output-format json --settings {"permissions":{"allow":\["Bash\(specwatch validate \*\)",` +
+			`"Bash\(make test\)"\]}} --model m --add-dir /plans --more$`,
+		"codex":    `^codex exec --sandbox workspace-write --json --model m --add-dir /plans --more -$`,
+		"gemini":   `^gemini --approval-mode auto_edit --output-format json --policy \S+policies --policy \S+ --model m --include-directories /plans --more$`,
+		"opencode": `^opencode run --format json --model m --more$`,
 	} {
-		if got := strings.Join(agent.ProcessFor(state.Program{Name: c.name}, "").Args, " "); got != c.plain {
-			t.Errorf("got  %s\nwant %s", got, c.plain)
+		program := state.Program{Name: name, Model: "m", Args: []string{"--more"}}
+		job := agent.Job{Program: program, FilesElsewhere: "/plans", Permits: agent.PermitsFor("make test")}
+		if got := strings.Join(prepared(t, job).Args, " "); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("got  %s\nwant %s", got, want)
 		}
-		if got := strings.Join(agent.ProcessFor(state.Program{Name: c.name, Model: "m", Args: []string{"--more"}}, "/plans").Args, " "); got != c.full {
-			t.Errorf("got  %s\nwant %s", got, c.full)
+	}
+}
+
+func TestOpenCodeIsDeniedAllButItsPermits(t *testing.T) {
+	t.Setenv("OPENCODE_PERMISSION", "")
+	job := agent.Job{Program: state.Program{Name: state.OpenCode}, Permits: agent.PermitsFor("jest src/*.js")}
+	const want = `{"*":"deny","specwatch validate *":"allow","jest src/?.js":"allow"}`
+	if got := strings.Join(prepared(t, job).Env, " "); !strings.Contains(got, want) {
+		t.Errorf("the environment gets %s", got)
+	}
+}
+
+func TestPermitsCoverOnlyWhatTheyName(t *testing.T) {
+	permits := agent.PermitsFor("(cd web && npm test) && go test ./... >out.txt", "git diff *")
+	for command, want := range map[string]bool{
+		"(cd web && npm test) && go test ./... >out.txt": true,
+		"cd web && npm test 2>&1":                        true,
+		"specwatch validate":                             true,
+		"specwatch validate x --strict":                  true,
+		"git diff 'a;b'":                                 true,
+		"":                                               false,
+		"npm test -- --watch":                            false,
+		"npm test; rm -r x":                              false,
+		"npm test\nrm -r x":                              false,
+		"npm test &":                                     false,
+		"X=1 npm test":                                   false,
+		"specwatch validated":                            false,
+		"specwatch validate $(id)":                       false,
+		"specwatch validate \"`id`\"":                    false,
+		"specwatch validate >main.go":                    false,
+		"git diff <(id)":                                 false,
+	} {
+		if got := permits.Cover(command); got != want {
+			t.Errorf("%q is covered: %v", command, got)
 		}
 	}
 }
@@ -31,7 +74,7 @@ func TestEveryKnownAgentHasAPreset(t *testing.T) {
 	for _, name := range state.Presets {
 		t.Run(string(name), func(t *testing.T) {
 			program := state.Program{Name: name}
-			if args := agent.ProcessFor(program, "").Args; len(args) < 2 {
+			if args := prepared(t, agent.Job{Program: program}).Args; len(args) < 2 {
 				t.Errorf("it would run as %q, with no arguments", args)
 			}
 			// Only a preset knows that an event is no message.

@@ -33,7 +33,7 @@ type Process struct {
 	Dir    string
 	// Inherited is the environment that Env is added to. With none, that is ours.
 	Inherited, Env []string
-	Stdin          string
+	Stdin          io.Reader
 	Log            io.Writer
 	// StdoutCopy and StderrCopy, if set, get all that is printed, one write at a time.
 	StdoutCopy, StderrCopy io.Writer
@@ -62,11 +62,15 @@ func (e Exit) LastWords() string {
 	return ""
 }
 
+func timeIsUp(limit time.Duration) error {
+	return fmt.Errorf("was stopped at the time limit of %s", limit)
+}
+
 // Run waits for the process, and ends it if ctx ends first.
 func (p Process) Run(ctx context.Context) Exit {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	ctx, stop := context.WithTimeoutCause(ctx, p.Limit, fmt.Errorf("was stopped at the time limit of %s", p.Limit))
+	ctx, stop := context.WithTimeoutCause(ctx, p.Limit, timeIsUp(p.Limit))
 	defer stop()
 
 	cmd := shell(ctx, p.Script)
@@ -74,7 +78,8 @@ func (p Process) Run(ctx context.Context) Exit {
 		cmd = exec.CommandContext(ctx, p.Args[0], p.Args[1:]...)
 	}
 	out := newOutput(p.Log, func() { cancel(fmt.Errorf("was stopped after printing %d GiB", mostOutput>>30)) })
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), out.stream(&out.stdout, p.StdoutCopy), out.stream(&out.stderr, p.StderrCopy)
+	cmd.Dir, cmd.Stdin = p.Dir, p.Stdin
+	cmd.Stdout, cmd.Stderr = out.stream(&out.stdout, p.StdoutCopy), out.stream(&out.stderr, p.StderrCopy)
 	cmd.Env = p.Inherited
 	cmd.Env = slices.Concat(cmd.Environ(), p.Env, []string{state.RunVariable + "=" + string(p.ID)})
 	// A background job that keeps the pipes open must not keep us waiting.

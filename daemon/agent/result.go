@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -10,12 +11,25 @@ import (
 
 // Result is what an agent says of its work. It is shown, and never believed: the files decide.
 type Result struct {
-	Status          Words `json:"status"`
-	Summary         Words `json:"executive_summary"`
-	Artifacts       Words `json:"artifacts"`
-	Next            Words `json:"next_recommended"`
-	Risks           Words `json:"risks"`
-	SkillResolution Words `json:"skill_resolution"`
+	Status          Words     `json:"status"`
+	Summary         Words     `json:"executive_summary"`
+	Artifacts       Words     `json:"artifacts"`
+	Next            Words     `json:"next_recommended"`
+	Risks           Words     `json:"risks"`
+	SkillResolution Words     `json:"skill_resolution"`
+	Questions       Questions `json:"questions"`
+}
+
+// IsBlocked reports whether the agent says that it cannot go on without a person.
+func (r Result) IsBlocked() bool { return r.Status == "blocked" }
+
+// Asked lists the agent's questions. One that is blocked always has one.
+func (r Result) Asked() []string {
+	asked := r.Questions.List()
+	if len(asked) > 0 || !r.IsBlocked() {
+		return asked
+	}
+	return []string{cmp.Or(string(r.Summary), "It is blocked, and has not said why. What should it do?")}
 }
 
 // Words is a field's text. In JSON it may be a list too.
@@ -51,7 +65,7 @@ func (w Words) first() Words {
 	return Words(strings.ToLower(strings.Trim(word, "`*\".,;")))
 }
 
-var fieldLine = spec.Pattern(`(?i)^[\s#>*|` + "`" + `-]*(status|(?:executive[ _])?summary|artifacts|next[ _]recommended|risks|skill[ _]resolution)[*` + "`" + `]*\s*(?:[:|][*\s]*(.*?)[\s|]*)?$`)
+var fieldLine = spec.Pattern(`(?i)^[\s#>*|` + "`" + `-]*(status|(?:executive[ _])?summary|artifacts|next[ _]recommended|risks|questions|skill[ _]resolution)[*` + "`" + `]*\s*(?:[:|][*\s]*(.*?)[\s|]*)?$`)
 
 // ParseResult finds the result, in JSON or in Markdown, at the end of a message.
 // With neither, the message's last paragraph is the summary.
@@ -71,33 +85,70 @@ func ParseResult(message string) Result {
 		paragraphs := strings.Split(message, "\n\n")
 		r.Summary = Words(paragraphs[len(paragraphs)-1])
 	}
-	if r.Status, r.SkillResolution = r.Status.first(), r.SkillResolution.first(); r.Risks.first() == "none" && len(r.Risks) < len("none identified.")+1 {
+	r.Status, r.SkillResolution = r.Status.first(), r.SkillResolution.first()
+	if r.Risks.first() == "none" && len(r.Risks) <= len("none identified.") {
 		r.Risks = ""
 	}
-	for _, field := range []*Words{&r.Summary, &r.Risks} {
-		*field = Words(diag.Shorten(strings.Join(strings.Fields(string(*field)), " "), 600))
-	}
+	r.Summary, r.Risks = oneLine(r.Summary), oneLine(r.Risks)
 	return r
 }
 
-func markdownResult(message string) (r Result) {
-	fields := map[string]*Words{"stat": &r.Status, "exec": &r.Summary, "summ": &r.Summary, "arti": &r.Artifacts, "next": &r.Next, "risk": &r.Risks, "skil": &r.SkillResolution}
-	var open *Words
-	for line := range strings.Lines(message) {
+// oneLine is a field's text as it is shown.
+func oneLine(text Words) Words {
+	const longest = 600
+	return Words(diag.Shorten(strings.Join(strings.Fields(Printable([]byte(text))), " "), longest))
+}
+
+func markdownResult(message string) Result {
+	fields := markdownFields(message)
+	return Result{
+		Status:          wordsIn(fields["stat"]),
+		Summary:         cmp.Or(wordsIn(fields["exec"]), wordsIn(fields["summ"])),
+		Artifacts:       wordsIn(fields["arti"]),
+		Next:            wordsIn(fields["next"]),
+		Risks:           wordsIn(fields["risk"]),
+		SkillResolution: wordsIn(fields["skil"]),
+		Questions:       questionsIn(fields["ques"]),
+	}
+}
+
+// markdownFields gives the lines of each field by the first four letters of its name. Of two with one name, the later counts.
+func markdownFields(message string) map[string][]string {
+	fields := map[string][]string{}
+	open, openLine, isAfterBlank := "", "", false
+	for line := range spec.Split(message) {
+		bare := strings.TrimSpace(line.Text)
+		_, isListed := spec.CutBullet(bare)
+		_, isFieldListed := spec.CutBullet(strings.TrimSpace(openLine))
+		// An item of a list of questions may well open with a field's name.
+		isQuestion := open == "ques" && isListed && (!isFieldListed || indentOf(line.Text) > indentOf(openLine))
+		match := fieldLine().FindStringSubmatch(bare)
+		switch {
+		case bare == "":
+		case match != nil && !isQuestion:
+			open, openLine = strings.ToLower(match[1][:4]), line.Text
+			fields[open] = nil
+			if match[2] != "" {
+				fields[open] = []string{match[2]}
+			}
+		case strings.HasPrefix(bare, "```"), bare[0] == '#', isAfterBlank && !isQuestion && len(fields[open]) > 0:
+			open = ""
+		case open != "":
+			fields[open] = append(fields[open], line.Text)
+		}
+		isAfterBlank = bare == ""
+	}
+	return fields
+}
+
+func wordsIn(lines []string) (words Words) {
+	for _, line := range lines {
 		line = strings.TrimSpace(line)
-		item, listed := spec.CutBullet(line)
-		switch match := fieldLine().FindStringSubmatch(line); {
-		case match != nil:
-			open = fields[strings.ToLower(match[1][:4])]
-			*open = Words(strings.Trim(match[2], `">`))
-		case open == nil || line == "" && *open == "":
-		case line == "" || strings.HasPrefix(line, "```") || line[0] == '#':
-			open = nil
-		case listed:
-			open.add(item, "; ")
-		default:
-			open.add(line, " ")
+		if item, isListed := spec.CutBullet(line); isListed {
+			words.add(item, "; ")
+		} else {
+			words.add(line, " ")
 		}
 	}
-	return r
+	return Words(strings.Trim(string(words), `"> `))
 }

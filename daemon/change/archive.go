@@ -47,7 +47,7 @@ func (r *Reader) archive(ctx context.Context, v *View, plan *workspace.Plan) (Re
 		ArchivedTo: tx.To,
 		Merged:     v.Decision.Merge.Effects,
 		Warnings:   slices.Concat(v.Decision.Invalid, r.landingWarnings(plan)),
-		HookEvents: []HookEvent{{openspec.OnArchive, phases.Archive}},
+		HookEvents: []HookEvent{{Hook: openspec.OnArchive, Phase: phases.Archive}},
 	}
 	if plan != nil {
 		result.Landed = plan.Code.Paths()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"specwatch/daemon/agent"
 	"specwatch/daemon/state"
 	"specwatch/daemon/workspace"
 	"specwatch/gitstore"
@@ -38,8 +39,9 @@ type Run struct {
 	// Checked is the verification's last result, if that is for the change as it stands.
 	Checked *phases.Checks
 	// Agent and Prompt are set for a run that is no run of the commands.
-	Agent  state.Program
-	Prompt string
+	Agent   state.Program
+	Prompt  string
+	Permits agent.Permits
 
 	// The rest is for a run in a workspace. Code is the change's last commit, if IsCodeApart.
 	Copy        workspace.Copy
@@ -107,7 +109,7 @@ func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job p
 		return run, nil
 	}
 	run.Agent = r.Agents().For(wanted.Phase)
-	run.Worker = run.Agent.Worker()
+	run.Worker, run.Permits = run.Agent.Worker(), agent.PermitsFor(r.commandsForAgent(job)...)
 	prompt, err := r.Prompt(ctx, r.engine.SkillPlaces().Discover(), v, job)
 	run.Prompt = prompt.Text
 	return run, err

@@ -53,12 +53,14 @@ func (r *Reader) useRecord(v *View, record workspace.Record) {
 
 // LookAtCode decides again, on the code as it is now, if the change has got as far as having any. It saves nothing.
 func (r *Reader) LookAtCode(ctx context.Context, v *View) *View {
-	if v.Decision.HasReachedCode {
+	if v.mayHaveCode() {
 		r.lookAtCode(ctx, v, false)
 		r.decide(ctx, v, v.news, v.depth)
 	}
 	return v
 }
+
+func (v *View) mayHaveCode() bool { return v.Decision.HasReachedCode && !v.Graph.OnlyDescribes }
 
 // HasKnownCode reports whether this clone has seen the work on a change's code begin, or .evidence.json names some.
 func (v *View) HasKnownCode() bool { return v.Record.Exists() || len(v.evidence.Code.Files) > 0 }
@@ -141,7 +143,7 @@ func (r *Reader) Looker(ctx context.Context) (*workspace.Looker, error) {
 
 // refreshCode is a step's look at the code. It reports whether it took one, and so whether to decide again.
 func (r *Reader) refreshCode(ctx context.Context, v *View, in Input) bool {
-	if !v.State.Live || !v.Decision.HasReachedCode || len(v.Decision.Refusals) > 0 && !v.HasKnownCode() {
+	if !v.State.Live || !v.mayHaveCode() || len(v.Decision.Refusals) > 0 && !v.HasKnownCode() {
 		return false
 	}
 	if r.beginsInPlace(v, in) {

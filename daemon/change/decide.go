@@ -105,6 +105,8 @@ func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.New
 		ResultFiles: r.Config.Results,
 		Results:     r.indexOf,
 	}
+	snapshot.FindCode = func(name string) (string, string, bool) { return r.findCode(ctx, v, name) }
+	snapshot.UntrustedSettings = func(phase phases.ID) []string { return r.untrustedSettings(ctx, v, phase) }
 	if len(snapshot.Agents) > 0 || v.Record.HasWorkspace() {
 		snapshot.Isolation = r.isolates()
 	}

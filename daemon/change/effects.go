@@ -2,9 +2,13 @@ package change
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"specwatch/daemon/state"
 	"specwatch/openspec"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 // runEffects are the runs that a decision starts and ends.
@@ -38,24 +42,45 @@ func (r *Reader) takesTurns(job phases.Job) bool {
 	return job.RunsCommands && r.Policy().CommandsDigest() != "" && !r.Config.ParallelCommands
 }
 
-// hookEvents lists the gates that have opened and the phases that have failed since those that
-// were announced. It also gives all that is announced now.
-func hookEvents(decision phases.Decision, announced map[phases.ID]phases.State) ([]HookEvent, map[phases.ID]phases.State) {
+// hookEvents lists the gates that have opened, the questions that have been asked and the phases
+// that have failed since those that were announced. It also gives all that is announced now.
+func hookEvents(decision phases.Decision, announced state.Announced) ([]HookEvent, state.Announced) {
 	hooks := map[phases.State]openspec.Hook{phases.Review: openspec.OnGate, phases.Failed: openspec.OnFailure}
 	var events []HookEvent
-	now := map[phases.ID]phases.State{}
+	now := state.Announced{}
 	for _, phase := range decision.Phases {
 		hook, hasHook := hooks[phase.State]
+		questions, lastID := questionsOf(decision, phase.ID)
+		news := strings.TrimSpace(string(phase.State) + " " + lastID)
+		// While an agent is at work in the user's folder, no box is offered but those of its own request.
+		isOffered := !decision.Local.HasAgentInPlace() || decision.Local.Runs[phase.ID].Active != nil
 		switch {
 		case !hasHook:
-		case announced[phase.ID] == phase.State:
-			now[phase.ID] = phase.State
-		case !decision.Local.HasAgentInPlace(): // while one is at work, no box is offered yet
-			now[phase.ID] = phase.State
-			events = append(events, HookEvent{hook, phase.ID})
+		case announced[phase.ID] == news:
+			now[phase.ID] = news
+		case isOffered:
+			now[phase.ID] = news
+			events = append(events, HookEvent{hook, phase.ID, questions})
 		}
 	}
 	return events, now
+}
+
+// questionsOf gives a phase's open questions, one a line, and the ID of the last that it has asked if any is open.
+func questionsOf(decision phases.Decision, phase phases.ID) (lines, lastID string) {
+	for _, q := range slices.Concat(decision.Questions, decision.Requests) {
+		if q.Phase != phase {
+			continue
+		}
+		lastID = q.ID
+		if q.Answer == "" {
+			lines += q.ID + ": " + approvals.OneLine(q.Text) + "\n"
+		}
+	}
+	if lines == "" {
+		return "", ""
+	}
+	return lines, lastID
 }
 
 // hookEffects runs the project's trusted hooks for some events of the change in dir.

@@ -128,8 +128,8 @@ func (r *Reader) canTakeInto(ctx context.Context, drop openspec.Drop, name opens
 	if drop.Folder {
 		return false
 	}
-	if entries, err := r.Tree.List(name.Dir()); err == nil && len(entries) == 0 && r.Tree.Has(name) {
-		return true // a move that was cut off leaves the empty folder
+	if r.Tree.IsUnfilled(name, drop) {
+		return true
 	}
 	v := r.Observe(ctx, name)
 	asItIs := state.InboxFile{Path: drop.Path, Digest: spec.DigestOf(string(v.Change.Files[drop.File].Data))}

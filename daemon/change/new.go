@@ -12,16 +12,55 @@ import (
 	"specwatch/resolver"
 )
 
-// New starts a change, from an idea or else with a proposal to fill in.
-func (e *Engine) New(ctx context.Context, title, idea string) (Result, error) {
-	name := openspec.Name(spec.Slug(title))
+// Beginning is what a change starts from. With no idea and nothing to describe, that is a proposal to fill in.
+type Beginning struct {
+	Title, Idea string
+	// IsFix chooses the short path.
+	IsFix bool
+	// Describe is the full path of code that is to get its specs.
+	Describe string
+}
+
+// firstFile gives the file that the change starts with, and its schema if that is not the project's.
+func (b Beginning) firstFile(root string) (file, text, schema string, err error) {
+	idea := strings.TrimSpace(b.Idea)
+	switch {
+	case b.Describe != "":
+		code, err := pathInProject(root, b.Describe)
+		text := "Describe what the code in `" + code + "` does today.\n\n" + idea
+		return openspec.IdeaFile, strings.TrimSpace(text) + "\n", openspec.DescribeSchema, err
+	case b.IsFix && idea == "":
+		return "", "", "", diag.Error(diag.Empty, 0, "a fix needs a few words", "Say what is wrong.")
+	case b.IsFix:
+		return openspec.IdeaFile, idea + "\n", openspec.FixSchema, nil
+	case idea == "":
+		return openspec.ProposalFile, resolver.Template(phases.Proposal), "", nil
+	}
+	return openspec.IdeaFile, idea + "\n", "", nil
+}
+
+func pathInProject(root, full string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(full)
+	if err != nil {
+		return "", diag.Error(diag.Missing, 0, "there is no file or folder "+diag.Quote(full), "Name the code that is to be described.")
+	}
+	inside, err := filepath.Rel(root, resolved)
+	if err != nil || !filepath.IsLocal(inside) {
+		return "", diag.Error(diag.Missing, 0, diag.Quote(full)+" is outside the project", "Name code below "+root+".")
+	}
+	return filepath.ToSlash(inside), nil
+}
+
+// New starts a change.
+func (e *Engine) New(ctx context.Context, beginning Beginning) (Result, error) {
+	name := openspec.Name(spec.Slug(beginning.Title))
 	if !name.Valid() {
 		const fix = "Use a few words, such as add-csv-export."
-		return Result{}, diag.Error(diag.BadName, 0, diag.Quote(title)+" cannot name a change", fix)
+		return Result{}, diag.Error(diag.BadName, 0, diag.Quote(beginning.Title)+" cannot name a change", fix)
 	}
-	file, text := openspec.IdeaFile, strings.TrimSpace(idea)+"\n"
-	if strings.TrimSpace(idea) == "" {
-		file, text = openspec.ProposalFile, resolver.Template(phases.Proposal)
+	file, text, schema, err := beginning.firstFile(e.Root)
+	if err != nil {
+		return Result{}, err
 	}
 	dir, err := transact(ctx, e, func(r *Reader) (string, error) {
 		w, err := r.beginWrite(ctx)
@@ -36,6 +75,11 @@ func (e *Engine) New(ctx context.Context, title, idea string) (Result, error) {
 			refusal := parked(name)
 			refusal.Level = diag.ErrorLevel
 			return "", refusal
+		}
+		if schema != "" {
+			if err := w.Tree.ChooseSchema(name, schema); err != nil {
+				return "", err
+			}
 		}
 		return filepath.Join(w.FilesElsewhere(), name.Dir()), w.Tree.Write(name.Path(file), []byte(text))
 	})

@@ -132,16 +132,16 @@ func (w *writer) recordTypedOverText(v *View, contents history.Files) error {
 	return err
 }
 
-// saveState notes how the files and git stand, and which commit has each new approval.
+// saveState notes how the files and git stand, and which commit has each new approval or revision.
 func (w *writer) saveState(v *View, events []phases.Event, commit history.Hash) error {
 	for _, event := range events {
-		if event.Box.Verb != approvals.Approve {
-			continue
+		switch event.Box.Verb {
+		case approvals.Approve:
+			v.State.ApprovedAt = withCommit(v.State.ApprovedAt, event.Phase, commit)
+		case approvals.Revise:
+			v.State.RevisedAt = withCommit(v.State.RevisedAt, event.Phase, commit)
+		default:
 		}
-		if v.State.ApprovedAt == nil {
-			v.State.ApprovedAt = map[phases.ID]history.Hash{}
-		}
-		v.State.ApprovedAt[event.Phase] = commit
 	}
 	v.State.Seen = state.FingerprintOf(v.Change)
 	if w.Clone != nil {
@@ -152,6 +152,14 @@ func (w *writer) saveState(v *View, events []phases.Event, commit history.Hash) 
 		v.State.GitActivity = v.gitBefore.stamp
 	}
 	return v.State.Save(w.State, v.Change.Name)
+}
+
+func withCommit(commits map[phases.ID]history.Hash, phase phases.ID, commit history.Hash) map[phases.ID]history.Hash {
+	if commits == nil {
+		commits = map[phases.ID]history.Hash{}
+	}
+	commits[phase] = commit
+	return commits
 }
 
 func (v *View) dependencies() (keys []Key) {

@@ -26,6 +26,8 @@ type Prompt struct {
 func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
 	brief.Config.Context = r.Context()
+	brief.Commands = append(r.commandsForAgent(job), "specwatch validate "+string(v.Change.Name))
+	brief.IsLimited = agent.IsHeldToPermits(r.Agents().For(job.Node.ID))
 	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {
 		brief.Prefix = filepath.ToSlash(folder) + "/"
 	}
@@ -49,7 +51,7 @@ func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *Vie
 // diffForPrompt is "" where the code cannot be read, and the agent then finds it for itself.
 func (r *Reader) diffForPrompt(ctx context.Context, v *View) string {
 	looker, err := r.Looker(ctx)
-	if err != nil || v.Code.IsMissing {
+	if err != nil || v.Code.IsMissing || v.Graph.OnlyDescribes {
 		return ""
 	}
 	_, diff, _ := looker.Patch(ctx, v.Record, v.Code.Code)

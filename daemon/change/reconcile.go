@@ -23,6 +23,8 @@ type Input struct {
 	// Ended is a run that has just ended, and Reported what a chat agent's sub-agent has said.
 	Ended    *phases.Ending
 	Reported *phases.SubAgentResult
+	// Requested is what a run's agent asks leave to do.
+	Requested *phases.PermissionRequest
 	// Unattended is set where a save set this off, so that git may still be at work on the files.
 	Unattended bool
 	// FromInbox is set for a request that only stands for a drop in the inbox.
@@ -100,7 +102,7 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	}
 	began := time.Now()
 	v := r.observeForStep(ctx, name, ask)
-	news := phases.News{Ended: in.Ended, Reported: in.Reported}
+	news := phases.News{Ended: in.Ended, Reported: in.Reported, Requested: in.Requested}
 	isPersonsCommand := in.Request != nil && !in.FromInbox
 	v.State.MayBeAgents = r.mayBeAgents(v, in) || v.State.MayBeAgents && !isPersonsCommand
 	if in.Ended != nil && !v.edits.exist {

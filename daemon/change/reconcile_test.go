@@ -100,7 +100,7 @@ func TestTheCommandsAreAskedForOnlyWhileTheyAreTrusted(t *testing.T) {
 
 func TestATrustedHookIsAskedForOnceWhenAGateOpens(t *testing.T) {
 	r := newRig(t, "specwatch:\n  hooks:\n    gate_opened: ring\n")
-	opened := HookEvent{openspec.OnGate, phases.Proposal}
+	opened := HookEvent{Hook: openspec.OnGate, Phase: phases.Proposal}
 	r.write("openspec/changes/early/proposal.md", "Before the trust.\n")
 	untrusted := r.reconcile("early", Input{})
 	equal(t, untrusted.HookEvents, []HookEvent{opened})
@@ -199,7 +199,7 @@ func TestAnApprovedArchiveMergesMovesAndAsksForItsCommitAndHook(t *testing.T) {
 	contains(t, r.read(lockerSpec), requirement("hold"))
 	equal(t, r.recorded(lockerSpec), r.read(lockerSpec))
 
-	archived := HookEvent{openspec.OnArchive, phases.Archive}
+	archived := HookEvent{Hook: openspec.OnArchive, Phase: phases.Archive}
 	equal(t, effectsOf[RunHook](step), []RunHook{{archived, "ring", r.path(step.ArchivedTo)}})
 	commits := effectsOf[CommitOnBranch](step)
 	equal(t, len(commits), 1)

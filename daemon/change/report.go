@@ -65,6 +65,9 @@ func (v *View) reportAnswers() (lines []string) {
 	for _, q := range v.Decision.Merge.Questions {
 		lines = append(lines, fmt.Sprintf("%s=%s: %s", q.ID, q.Answer, q.Text))
 	}
+	for _, q := range v.Decision.Answers() {
+		lines = append(lines, fmt.Sprintf("%s asked: %s The answer: %s", q.Phase, q.Text, q.Answer))
+	}
 	return lines
 }
 

@@ -97,6 +97,8 @@ func (CommitOnBranch) isEffect()  {}
 type HookEvent struct {
 	Hook  openspec.Hook
 	Phase phases.ID
+	// Questions are what the phase's agent has open, each on a line that opens with its ID.
+	Questions string
 }
 
 // Key is a folder that a change's decision depends on: one directly below specs/, or specs/ as a whole.

@@ -8,7 +8,6 @@ import (
 
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/merge"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
 	"specwatch/phases/evidence"
@@ -22,12 +21,15 @@ type Status struct {
 	Phases   []phases.Phase `json:"phases"`
 	Tasks    Progress       `json:"tasks"`
 	Problems diag.Problems  `json:"problems"`
-	// Questions are the open ones.
-	Questions []merge.Question `json:"questions"`
-	Boxes     []approvals.Box  `json:"boxes"`
+	// Questions are the open ones, and Answers those of the agents that have an answer.
+	Questions []Question      `json:"questions"`
+	Answers   []Question      `json:"answers"`
+	Notes     []Note          `json:"notes"`
+	Boxes     []approvals.Box `json:"boxes"`
 	// Approvals is the path of approvals.md.
 	Approvals string              `json:"approvals"`
 	Runs      []RunStatus         `json:"runs"`
+	Totals    Totals              `json:"totals"`
 	Code      CodeStatus          `json:"code"`
 	Findings  []phases.Finding    `json:"findings"`
 	Scenarios []evidence.Scenario `json:"scenarios"`
@@ -72,6 +74,15 @@ func codeStatus(code phases.Code) CodeStatus {
 	return status
 }
 
+// Totals is what all the runs of a change have taken in this clone. It has the fields of phases.Spending, and never leaves one out.
+type Totals struct {
+	Runs           int     `json:"runs"`
+	Seconds        float64 `json:"seconds"`
+	CommandSeconds float64 `json:"commandSeconds"`
+	Tokens         int     `json:"tokens"`
+	Cost           float64 `json:"cost"`
+}
+
 // Progress counts tasks.
 type Progress struct {
 	Done  int `json:"done"`
@@ -97,7 +108,9 @@ func (r *Reader) StatusOf(v *View) *Status {
 		Phases:          decision.Phases,
 		Tasks:           Progress{Done: decision.Tasks.Done(), Total: len(decision.Tasks)},
 		Problems:        NotNil(decision.Problems),
-		Questions:       NotNil(decision.Merge.Open()),
+		Questions:       v.openQuestions(),
+		Answers:         v.agentsQuestions(decision.Answers()),
+		Notes:           v.notes(),
 		Boxes:           NotNil(decision.Approvals.Boxes),
 		Approvals:       filepath.Join(r.Files, v.Change.Name.Path(openspec.ApprovalsFile)),
 		Runs:            []RunStatus{},
@@ -113,8 +126,10 @@ func (r *Reader) StatusOf(v *View) *Status {
 	if landing := decision.Local.Landing; landing != nil && decision.State(phases.Archive) == phases.Failed {
 		status.Failures = landing.Failures
 	}
+	var spent phases.Spending
 	for _, node := range v.Graph.Nodes {
 		run := decision.Local.Runs[node.ID]
+		spent.Add(run.Spending)
 		shown := RunStatus{Phase: node.ID, Report: run.Report}
 		if run.Active != nil {
 			shown.Running, shown.By, shown.Started = true, run.Active.Name(), run.Active.Started
@@ -123,7 +138,13 @@ func (r *Reader) StatusOf(v *View) *Status {
 			status.Runs = append(status.Runs, shown)
 		}
 	}
+	status.Totals = Totals(spent)
 	return status
+}
+
+// AgentsQuestions are the open questions that are not the merge's.
+func (s *Status) AgentsQuestions() []Question {
+	return slices.DeleteFunc(slices.Clone(s.Questions), func(q Question) bool { return q.Kind != FromAgent })
 }
 
 // NotNil makes an empty list show in JSON as [], not null.

@@ -28,6 +28,7 @@ func (e *Engine) Report(ctx context.Context, change, phase, message string) (Res
 	}
 	said := agent.ParseResult(message)
 	reported := phases.SubAgentResult{Phase: node.ID, Summary: string(said.Summary), Risks: string(said.Risks)}
+	reported.Questions, reported.IsBlocked = said.Asked(), said.IsBlocked()
 	result, err := e.Reconcile(ctx, v.Change.Name, Input{Reported: &reported})
 	if err == nil {
 		result.Warnings = append(result.Warnings, e.RefreshSkillsIfMissed(ctx, node.ID, said)...)

@@ -45,6 +45,9 @@ func describe(s *change.Status) string {
 	if text += "\nNext: " + s.Next; s.Waiting() {
 		text += "\nThe person's boxes are in " + s.Approvals
 	}
+	for _, q := range s.AgentsQuestions() {
+		text += fmt.Sprintf("\nPass this question on, for the person to answer under the box %q: %s", "answer "+q.ID, q.Text)
+	}
 	text += describeCode(s.Code)
 	if summary := s.Evidence(); summary != "" && s.Tasks.Done == s.Tasks.Total {
 		text += "\n" + summary + "."

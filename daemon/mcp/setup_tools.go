@@ -18,7 +18,7 @@ func Tools() []Tool { return slices.Sorted(maps.Keys(setUps)) }
 var orchestration string
 
 // decisions are the commands that only a person may run.
-var decisions = []string{"approve", "skip", "revise", "retry", "waive", "land", "archive", "drop", "ui", "trust"}
+var decisions = []string{"approve", "skip", "revise", "answer", "withdraw", "retry", "waive", "land", "archive", "drop", "ui", "trust"}
 
 // each fills in the format for every decision, as a list with commas.
 func each(format string) string {

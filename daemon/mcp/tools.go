@@ -43,9 +43,10 @@ func status(ctx context.Context, p call, in anyChange) (string, error) {
 func startChange(ctx context.Context, p call, in struct {
 	Name string `json:"name" jsonschema:"a few words, such as add-csv-export"`
 	Idea string `json:"idea" jsonschema:"what the person wants, in their words"`
+	Fix  bool   `json:"fix,omitempty" jsonschema:"take the short path, for a small fix: one artifact and two approvals"`
 },
 ) (string, error) {
-	outcome, err := p.New(ctx, in.Name, in.Idea)
+	outcome, err := p.New(ctx, change.Beginning{Title: in.Name, Idea: in.Idea, IsFix: in.Fix})
 	if err != nil {
 		return "", err
 	}
@@ -205,7 +206,7 @@ func waitForGate(ctx context.Context, p call, in struct {
 func ticks(s *change.Status) (all string) {
 	for _, box := range s.Boxes {
 		if box.Ticked {
-			all += box.Label.String() + "\n"
+			all += box.Label.String() + box.Note() + "\n"
 		}
 	}
 	return all

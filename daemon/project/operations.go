@@ -16,8 +16,8 @@ import (
 
 // Each operation is described where it is carried out.
 
-func (p *Project) New(ctx context.Context, title, idea string) (change.Result, error) {
-	return p.step(ctx, func() (change.Result, error) { return p.Engine.New(ctx, title, idea) })
+func (p *Project) New(ctx context.Context, beginning change.Beginning) (change.Result, error) {
+	return p.step(ctx, func() (change.Result, error) { return p.Engine.New(ctx, beginning) })
 }
 
 func (p *Project) Act(ctx context.Context, name string, request phases.Request) (change.Result, error) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
@@ -32,7 +33,7 @@ The locker SHALL light an open box.
 
 func TestAChangeGoesFromNewToTheArchive(t *testing.T) {
 	p, ctx := newProject(t, func(project.Notice) {}), t.Context()
-	result, err := p.New(ctx, "Night light", "")
+	result, err := p.New(ctx, change.Beginning{Title: "Night light"})
 	must(t, err)
 	equal(t, "the name", result.Change, "night-light")
 	equal(t, "live", result.Status.Live, true)

@@ -35,7 +35,7 @@ func examined(name, detail string, problems ...diag.Problem) Examination {
 func (q *Queries) Doctor(ctx context.Context) ([]Examination, error) {
 	return ask(ctx, q.engine.Peek, func(r *change.Reader) ([]Examination, error) {
 		return []Examination{
-			examineConfig(r), examineAgents(r), examineTrust(r), examineGit(ctx, r), examineWorkspaces(ctx, r),
+			examineConfig(r), examineAgents(r), examineTrust(ctx, r), examineGit(ctx, r), examineWorkspaces(ctx, r),
 			examineStore(r), examineHistory(r), examineDaemon(r), examineWatchLimit(r),
 		}, nil
 	})
@@ -47,20 +47,24 @@ func examineConfig(r *change.Reader) Examination {
 	return examined("config", r.Config.File+" and "+r.User.SettingsPath(), problems...)
 }
 
-func examineAgents(r *change.Reader) Examination {
-	agents := r.Settings().Agent
+// chosenAgents are the daemon's, or else those that one would get from the user's settings.
+func chosenAgents(r *change.Reader) state.Agents {
 	if r.IsWatched() {
-		agents = r.Agents()
+		return r.Agents()
 	}
+	return r.Settings().Agent
+}
+
+func examineAgents(r *change.Reader) Examination {
 	var found []string
 	var problems diag.Problems
-	for _, program := range agents.Programs() {
+	for _, program := range chosenAgents(r).Programs() {
 		if !program.Exists() || program.Check() != nil {
 			continue
 		}
 		name, isKnown := executableOf(program)
 		if !isKnown {
-			found = append(found, program.Command)
+			found = append(found, program.Script())
 			continue
 		}
 		path, err := exec.LookPath(name)
@@ -78,15 +82,20 @@ func examineAgents(r *change.Reader) Examination {
 
 // executableOf is the name to look for on PATH. Of a command, that is its first word, if that is a plain one.
 func executableOf(program state.Program) (name string, isKnown bool) {
-	if program.Command == "" {
+	if program.Script() == "" {
 		return string(program.Name), true
 	}
-	name, _, _ = strings.Cut(strings.TrimSpace(program.Command), " ")
+	name, _, _ = strings.Cut(strings.TrimSpace(program.Script()), " ")
 	return name, name != "cd" && !strings.ContainsAny(name, `=$~"'(/`)
 }
 
-func examineTrust(r *change.Reader) Examination {
-	policy := r.Policy()
+func examineTrust(ctx context.Context, r *change.Reader) Examination {
+	var settings []state.Grant
+	for _, program := range chosenAgents(r).Programs() {
+		found := r.AgentSettings(ctx, program)
+		settings = append(settings, slices.DeleteFunc(found, func(g state.Grant) bool { return slices.Contains(settings, g) })...)
+	}
+	policy := r.Policy().WithAgentSettings(settings)
 	var problems diag.Problems
 	for _, grant := range policy.Pending {
 		message := fmt.Sprintf("%s (%q) is not trusted", grant.Setting, grant.Value)

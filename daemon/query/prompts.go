@@ -81,16 +81,20 @@ func phasesToPrompt(v *change.View, phase string) ([]phases.Node, error) {
 }
 
 // wantsWork is true for apply too while a verification has failed, and for a
-// verification that the archive could do without.
+// verification that the archive could do without, and a phase whose questions have been answered.
 func wantsWork(v *change.View, node phases.Node) bool {
 	state := v.Decision.State(node.ID)
 	lacksReport := node.Kind == phases.Verifying && len(node.Files(v.Change)) == 0
 	if lacksReport && v.Decision.State(phases.Apply) == phases.Done && state != phases.Running {
 		return true
 	}
-	if node.Kind == phases.Applying && len(v.Decision.Tasks.Open()) > 0 && len(v.Decision.JobFor(node).Tasks) == 0 {
-		return false // all that is left is a person's
+	job := v.Decision.JobFor(node)
+	if job.Resumes && state != phases.Running && state != phases.Blocked {
+		return !slices.ContainsFunc(v.Decision.OpenQuestions(), func(q phases.Question) bool { return q.Phase == node.ID })
 	}
-	hasProblemsToFix := state == phases.Done && len(v.Decision.JobFor(node).Problems) > 0
+	if node.Kind == phases.Applying && v.Decision.AreOnlyPersonsTasksLeft() && job.Notes == "" {
+		return false
+	}
+	hasProblemsToFix := state == phases.Done && len(job.Problems) > 0
 	return state == phases.Ready || state == phases.Failed || hasProblemsToFix
 }

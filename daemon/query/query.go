@@ -5,6 +5,7 @@ package query
 import (
 	"context"
 
+	"specwatch/daemon/agent"
 	"specwatch/daemon/change"
 	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
@@ -41,9 +42,10 @@ func (q *Queries) Policy(ctx context.Context) (state.Policy, error) {
 		if r.Config.Problems.Block() {
 			return state.Policy{}, r.Config.Problems
 		}
+		policy := r.Policy().WithAgentSettings(r.AgentSettings(ctx, agent.Unknown))
 		if r.Config.InPlace || r.Keeper().Clone() == nil {
-			return r.Policy(), nil
+			return policy, nil
 		}
-		return r.Policy().WithProposal(), nil
+		return policy.WithProposal(), nil
 	})
 }

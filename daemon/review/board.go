@@ -44,7 +44,7 @@ func cardOf(s *change.Status) card {
 
 // waits reports whether the change needs a decision.
 func (c card) waits() bool {
-	return !c.Running() && (c.Has(phases.Review) || len(c.Questions) > 0 || c.Has(phases.Failed))
+	return len(c.AgentsQuestions()) > 0 || !c.Running() && (c.Has(phases.Review) || len(c.Questions) > 0 || c.Has(phases.Failed))
 }
 
 func (s *Server) boardOf(ctx context.Context, p *project.Project, _ url.Values) (b board, err error) {

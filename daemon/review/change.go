@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/query"
 	"specwatch/openspec/merge"
@@ -49,7 +50,7 @@ func (q question) Compares() bool {
 
 // Undecided reports whether an effect is only what happens until a question has been answered.
 func (c changePage) Undecided(e merge.Effect) bool {
-	return slices.ContainsFunc(c.Questions, func(q merge.Question) bool { return q.File == e.File && q.Line == e.Line })
+	return slices.ContainsFunc(c.Questions, func(q change.Question) bool { return q.File == e.File && q.Line == e.Line })
 }
 
 func (f file) IsMarkdown() bool { return strings.EqualFold(path.Ext(f.Name), ".md") }
@@ -87,9 +88,9 @@ func (c *changePage) sortBoxes() {
 	answers := map[merge.QuestionID][]answer{}
 	for _, box := range c.Boxes {
 		switch id, choice, _ := strings.Cut(box.Subject, "="); {
-		case box.Verb == approvals.Answer:
+		case box.Verb == approvals.Answer && strings.Contains(id, ":"):
 			answers[merge.QuestionID(id)] = append(answers[merge.QuestionID(id)], answer{box, choice})
-		case box.Ticked && (box.Verb != approvals.Waive || box.Note() != ""):
+		case box.Ticked && (box.Verb == approvals.Revise || !box.TakesNote() || box.Note() != ""):
 			c.Given = append(c.Given, box)
 		default:
 			c.Open = append(c.Open, box)

@@ -23,18 +23,21 @@ type child struct {
 	keeper *workspace.Keeper
 	// process is how its programs are started in the user's folder.
 	process agent.Process
+	// tell saves a step in the middle of the run, and sets off its effects.
+	tell func(change.Input) error
 }
 
 // runChild runs the agent, or the build and test commands, and says how that went.
-func (r *Runner) runChild(ctx context.Context, run *change.Run) (phases.Ending, diag.Problems) {
+func (w *Work) runChild(ctx context.Context, run *change.Run, tell func(change.Input) error) (phases.Ending, diag.Problems) {
 	log, err := state.CreateLog(run.Log)
 	if err != nil {
 		return phases.Ending{Trouble: "could not start, for want of a log: " + err.Error()}, nil
 	}
 	defer log.Close()
-	c := child{Run: run, engine: r.engine, keeper: workspace.KeeperAt(run.Paths)}
-	c.process = agent.Process{ID: run.ID, Dir: r.engine.Root, Log: log, Limit: run.TimeLimit, Env: c.variables(run.ChangeDir)}
+	c := child{Run: run, engine: w.engine, keeper: workspace.KeeperAt(run.Paths), tell: tell}
+	c.process = agent.Process{ID: run.ID, Dir: w.engine.Root, Log: log, Limit: run.TimeLimit, Env: c.variables(run.ChangeDir)}
 
+	began := time.Now()
 	var ending phases.Ending
 	var warnings diag.Problems
 	switch {
@@ -51,6 +54,11 @@ func (r *Runner) runChild(ctx context.Context, run *change.Run) (phases.Ending, 
 	}
 	if err != nil {
 		ending.Trouble = "could not go on: " + diag.Shorten(approvals.OneLine(err.Error()), 400)
+	}
+	if took := time.Since(began).Round(time.Millisecond).Seconds(); run.RunsCommands {
+		ending.Report.CommandSeconds = took
+	} else {
+		ending.Report.Seconds = took
 	}
 	if ctx.Err() != nil {
 		ending.Checks, ending.Baseline, ending.Landing = nil, nil, nil // commands that were cut short have no result
@@ -93,7 +101,7 @@ func (c child) runAgentInPlace(ctx context.Context) (phases.Ending, diag.Problem
 	if err := c.Paths.SavePresence(ctx, presence); err != nil {
 		return phases.Ending{}, nil, err
 	}
-	ending, warnings := c.runAgent(ctx, c.process, agent.ProcessFor(c.Agent, c.Paths.FilesElsewhere()))
+	ending, warnings := c.runAgent(ctx, c.process, c.engine.Root)
 
 	ctx, cancel := Linger(ctx, StepGrace)
 	defer cancel()
@@ -101,38 +109,4 @@ func (c child) runAgentInPlace(ctx context.Context) (phases.Ending, diag.Problem
 	savingErr := c.Paths.SavePresence(ctx, presence)
 	ending.OutsideEdits, err = c.engine.OutsideEdits(ctx, c.Change, before)
 	return ending, warnings, cmp.Or(savingErr, err)
-}
-
-func (c child) runAgent(ctx context.Context, process, program agent.Process) (phases.Ending, diag.Problems) {
-	process.Args, process.Script, process.Stdin = program.Args, program.Script, c.Prompt
-	process.Env = append(process.Env, program.Env...)
-	exit := process.Run(ctx)
-	reply := agent.ReadReply(c.Agent, exit)
-	said := agent.ParseResult(reply.Text)
-	ending := phases.Ending{
-		Trouble:   troubleOf(exit, reply, said),
-		HasResult: said.Status != "",
-		Report:    phases.Report{Summary: string(said.Summary), Risks: string(said.Risks), Tokens: reply.Tokens, Cost: reply.Cost},
-	}
-	lastWords := cmp.Or(string(said.Summary), exit.LastWords())
-	if exit.Failure != "" || reply.Error != "" {
-		lastWords = cmp.Or(reply.Error, exit.LastWords())
-		ending.HasResult, ending.Report.Summary, ending.Report.Risks = false, "", ""
-	}
-	ending.Report.LastWords = diag.Shorten(approvals.OneLine(lastWords), 200)
-	return ending, c.engine.RefreshSkillsIfMissed(ctx, c.Phase, said)
-}
-
-// troubleOf says what went wrong with an agent's process, as the rest of a sentence that begins with its name.
-// That is committed, so it has nothing of what a failing program prints.
-func troubleOf(exit agent.Exit, reply agent.Reply, said agent.Result) string {
-	switch {
-	case reply.Error != "" && exit.Stopped:
-		return exit.Failure + ", having reported an error"
-	case reply.Error != "":
-		return "reported an error"
-	case exit.Failure == "" && said.Status == "blocked":
-		return "says that it is blocked: " + string(said.Summary)
-	}
-	return exit.Failure
 }

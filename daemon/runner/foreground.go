@@ -58,6 +58,8 @@ func (c *collector) Ended(result change.Result) {
 	c.last = result
 }
 
+func (c *collector) Asked(change.Result) {} // only a daemon runs agents
+
 func (c *collector) Warned(_ openspec.Name, warning diag.Problem) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -40,7 +40,7 @@ func (r *Runner) runHook(ctx context.Context, name openspec.Name, hook change.Ru
 		ID:     phases.RunID(rand.Text()),
 		Script: string(hook.Command),
 		Dir:    r.engine.Root,
-		Env:    append(environment(name, hook.Phase, hook.ChangeDir), state.HookVariable+"="+string(hook.Hook)),
+		Env:    append(environment(name, hook.Phase, hook.ChangeDir), state.HookVariable+"="+string(hook.Hook), state.QuestionsVariable+"="+hook.Questions),
 		Log:    log,
 		Limit:  hookTimeLimit,
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"specwatch/daemon/agent"
 	"specwatch/daemon/change"
 	"specwatch/daemon/workspace"
 	"specwatch/openspec/diag"
@@ -33,13 +32,13 @@ func (c child) runAgentInWorkspace(ctx context.Context) (phases.Ending, diag.Pro
 	copiedAt := c.StampsIn(w.Root())
 	remarkOnIgnored := c.watchIgnored(ctx, w)
 	finishTicks := c.followTicks(ctx, w)
-	ending, warnings := c.runAgent(ctx, c.processIn(w), agent.ProcessInWorkspace(c.Agent, c.engine.Project))
+	ending, warnings := c.runAgent(ctx, c.processIn(w), w.Top())
 
 	// The work is kept even when the run has been stopped.
 	ctx, cancel := Linger(ctx, StepGrace)
 	defer cancel()
 	ticksErr := finishTicks(ctx)
-	ending.Aside, err = c.takeBack(ctx, w, copiedAt, ending.Trouble == "")
+	ending.Aside, err = c.takeBack(ctx, w, copiedAt, ending.HasFinished())
 	ending.Aside.Remarks = append(ending.Aside.Remarks, remarkOnIgnored(ctx)...)
 	return ending, warnings, cmp.Or(err, ticksErr)
 }

@@ -281,3 +281,5 @@ func (r *recorder) Failed(name openspec.Name, err error) {
 	defer r.mutex.Unlock()
 	r.failed[name] = err
 }
+
+func (*recorder) Asked(change.Result) {}

@@ -69,6 +69,8 @@ type Listener interface {
 	// Began and Ended tell of the step that was saved at each end of a run.
 	Began(*change.Run)
 	Ended(change.Result)
+	// Asked tells of the step that was saved for an agent's request for permission.
+	Asked(change.Result)
 	// Warned tells of a hook or a commit that has failed.
 	Warned(openspec.Name, diag.Problem)
 	// Failed tells of a run whose beginning or end could not be saved.

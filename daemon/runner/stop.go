@@ -18,13 +18,14 @@ const stopPollInterval = 100 * time.Millisecond
 
 // runUntilStopped runs the child to its end, unless ctx ends or the run is stopped first.
 func (w *Work) runUntilStopped(ctx context.Context, run *change.Run) (phases.Ending, diag.Problems) {
+	tell := w.tellerFor(ctx, run)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	w.setStop(run.ID, stop)
 	defer w.setStop(run.ID, nil)
 	go watchForStop(ctx, run, stop)
 
-	ending, warnings := w.runChild(ctx, run)
+	ending, warnings := w.runChild(ctx, run, tell)
 	ending.Phase = run.Phase
 	ending.Interrupted = ctx.Err() != nil
 	ending.Stopped = ending.Interrupted && isStopTicked(run)

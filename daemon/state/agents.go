@@ -36,17 +36,21 @@ func PresetNames() string {
 	return strings.Join(names, ", ")
 }
 
-// Program is an agent: a preset, or any command.
+// Program is an agent: a preset, any command, or one that speaks the Agent Client Protocol.
 type Program struct {
 	Name    Preset `json:"name,omitempty" yaml:"name"`
 	Command string `json:"command,omitempty" yaml:"command"`
+	ACP     string `json:"acp,omitempty" yaml:"acp"`
 	Model   string `json:"model,omitempty" yaml:"model"`
 	// Args are added to a preset's own.
 	Args []string `json:"args,omitempty" yaml:"args"`
 }
 
 // Exists reports whether there is something to run.
-func (p Program) Exists() bool { return p.Command != "" || p.Name != "" && p.Name != NoAgent }
+func (p Program) Exists() bool { return p.Script() != "" || p.Name != "" && p.Name != NoAgent }
+
+// Script is the shell command that starts a program which is no preset.
+func (p Program) Script() string { return cmp.Or(p.Command, p.ACP) }
 
 // Worker is what the program is called in the history and in messages.
 func (p Program) Worker() phases.Worker { return phases.Worker(cmp.Or(p.Name, "agent")) }
@@ -54,7 +58,7 @@ func (p Program) Worker() phases.Worker { return phases.Worker(cmp.Or(p.Name, "a
 // Over is the program that is left when p is laid over another. Naming another
 // agent drops the first one's model and arguments.
 func (p Program) Over(base Program) Program {
-	if p.Command != "" || p.Name != "" && p.Name != base.Name {
+	if p.Script() != "" || p.Name != "" && p.Name != base.Name {
 		return p
 	}
 	base.Model = cmp.Or(p.Model, base.Model)
@@ -69,8 +73,8 @@ func (p Program) Check() error {
 	if p.Name != "" && p.Name != NoAgent && !slices.Contains(Presets, p.Name) {
 		return fmt.Errorf("there is no agent %q; the presets are %s", p.Name, PresetNames())
 	}
-	if p.Name != "" && p.Command != "" {
-		return errors.New("an agent has a name or a command, not both")
+	if p.Name != "" && p.Script() != "" || p.Command != "" && p.ACP != "" {
+		return errors.New("an agent has only one of a name, a command and an acp command")
 	}
 	return nil
 }
@@ -81,6 +85,8 @@ type Agents struct {
 	Phases   map[phases.ID]Program `yaml:"phases"`
 	Timeout  time.Duration         `yaml:"timeout"`
 	Parallel int                   `yaml:"parallel"`
+	// Allow are commands that an agent may run beside the project's trusted ones.
+	Allow []string `yaml:"allow"`
 }
 
 // For is the agent of a phase.
@@ -88,7 +94,7 @@ func (a Agents) For(phase phases.ID) Program { return a.Phases[phase].Over(a.Pro
 
 // WithFlags lays a daemon's flags over the settings. An agent that they name takes every phase.
 func (a Agents) WithFlags(flags Program) Agents {
-	if flags.Name != "" || flags.Command != "" {
+	if flags.Name != "" || flags.Script() != "" {
 		a.Phases = nil
 	}
 	a.Program = flags.Over(a.Program)

@@ -25,18 +25,22 @@ type ChangeState struct {
 	ReflogPosition clone.Mark `json:"mark,omitempty"`
 	// Shelved is the commit that has the generated files of a change which is on another branch.
 	Shelved history.Hash `json:"shelved,omitempty"`
-	// ApprovedAt is the commit of each phase's latest approval.
+	// ApprovedAt is the commit of each phase's latest approval, and RevisedAt that of its latest revise.
 	ApprovedAt map[phases.ID]history.Hash `json:"approved,omitempty"`
+	RevisedAt  map[phases.ID]history.Hash `json:"revised,omitempty"`
 	// Parked keeps a change from being live until it is edited. Outside git, every other change is live.
 	Parked bool `json:"parked,omitempty"`
 	// Announced has the phases whose gate or failure the hooks have been told of.
-	Announced map[phases.ID]phases.State `json:"told,omitempty"`
+	Announced Announced `json:"told,omitempty"`
 	// FromInbox is the inbox file that the change came from.
 	FromInbox *InboxFile `json:"dropped,omitempty"`
 
 	// asLoaded is the content of the file that this was read from.
 	asLoaded []byte
 }
+
+// Announced has, for some phases, their state and the ID of their latest question.
+type Announced map[phases.ID]string
 
 // InboxFile is a file as it was when it was taken from the inbox.
 type InboxFile struct {

@@ -29,7 +29,7 @@ func changeV1() state.ChangeState {
 			},
 		},
 		Attempts: 2, Failure: "timed out", Situation: "situation", Notes: "Stream the rows", Wrote: "wrote",
-		Report: phases.Report{Summary: "Half done", Risks: "Slow", Log: "apply.log", Tokens: 1234, Cost: 0.25},
+		Report: phases.Report{Summary: "Half done", Risks: "Slow", Log: "apply.log", Spending: phases.Spending{Tokens: 1234, Cost: 0.25}},
 	}
 	return state.ChangeState{
 		Local: phases.Local{
@@ -51,7 +51,7 @@ func changeV1() state.ChangeState {
 		Shelved:        "shelved",
 		ApprovedAt:     map[phases.ID]history.Hash{"proposal": "approved"},
 		Parked:         true,
-		Announced:      map[phases.ID]phases.State{"specs": phases.Blocked},
+		Announced:      state.Announced{"specs": "blocked"},
 		FromInbox:      &state.InboxFile{Path: "openspec/inbox/Longer hold.md", Digest: "dropped"},
 	}
 }

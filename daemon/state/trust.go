@@ -11,7 +11,7 @@ import (
 	"specwatch/phases"
 )
 
-// Setting names something in a repository's config that needs a person's trust.
+// Setting names something in a repository's config that needs a person's trust, or a file of its settings for an agent.
 type Setting string
 
 const (
@@ -27,6 +27,8 @@ func hookSetting(hook openspec.Hook) Setting { return Setting("hooks." + hook) }
 type Grant struct {
 	Setting Setting `json:"setting"`
 	Value   string  `json:"value"`
+	// IsForAgent is set for a file of settings for an agent.
+	IsForAgent bool `json:"forAgent,omitempty"`
 }
 
 // Policy is a project's config as far as it is trusted.
@@ -51,7 +53,7 @@ func (p Project) PolicyFor(config openspec.Config) Policy {
 		return trusted
 	})
 	policy.Asked = append(policy.Asked, policy.removals()...)
-	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), policy.isTrusted)
+	policy.Pending = slices.DeleteFunc(slices.Clone(policy.Asked), policy.IsTrusted)
 	return policy
 }
 
@@ -67,7 +69,8 @@ func (p Policy) removals() (removals []Grant) {
 	return removals
 }
 
-func (p Policy) isTrusted(g Grant) bool { return slices.Contains(p.trusted(), g) }
+// IsTrusted reports whether the user has allowed exactly this.
+func (p Policy) IsTrusted(g Grant) bool { return slices.Contains(p.trusted(), g) }
 
 // SetUp is the command that readies a workspace: the config's, or else a proposed one. With none, it is "".
 func (p Policy) SetUp() (command openspec.Command, awaitsTrust bool) {
@@ -76,7 +79,7 @@ func (p Policy) SetUp() (command openspec.Command, awaitsTrust bool) {
 	} else {
 		command = p.proposal()
 	}
-	return command, command != "" && !p.isTrusted(Grant{setUpSetting, string(command)})
+	return command, command != "" && !p.IsTrusted(Grant{Setting: setUpSetting, Value: string(command)})
 }
 
 // WithProposal also asks for trust in the set-up command that is proposed, if there is one.
@@ -85,7 +88,7 @@ func (p Policy) WithProposal() Policy {
 	if p.config.SetUp != nil || command == "" {
 		return p
 	}
-	proposed := []Grant{{setUpSetting, string(command)}}
+	proposed := []Grant{{Setting: setUpSetting, Value: string(command)}}
 	p.Asked = slices.Concat(proposed, p.Asked)
 	if awaitsTrust {
 		p.Pending = slices.Concat(proposed, p.Pending)
@@ -93,16 +96,23 @@ func (p Policy) WithProposal() Policy {
 	return p
 }
 
+// WithAgentSettings also asks for trust in the repository's own settings for agents.
+func (p Policy) WithAgentSettings(settings []Grant) Policy {
+	p.Asked = slices.Concat(p.Asked, settings)
+	p.Pending = slices.Concat(p.Pending, slices.DeleteFunc(slices.Clone(settings), p.IsTrusted))
+	return p
+}
+
 func grantsOf(config openspec.Config) (grants []Grant) {
 	if config.SetUp != nil {
-		grants = append(grants, Grant{setUpSetting, string(*config.SetUp)})
+		grants = append(grants, Grant{Setting: setUpSetting, Value: string(*config.SetUp)})
 	}
-	grants = append(grants, Grant{buildSetting, string(config.Build)}, Grant{testSetting, string(config.Test)})
+	grants = append(grants, Grant{Setting: buildSetting, Value: string(config.Build)}, Grant{Setting: testSetting, Value: string(config.Test)})
 	for _, hook := range openspec.Hooks {
-		grants = append(grants, Grant{hookSetting(hook), string(config.Hooks[hook])})
+		grants = append(grants, Grant{Setting: hookSetting(hook), Value: string(config.Hooks[hook])})
 	}
 	if config.Gates != nil {
-		grants = append(grants, Grant{gatesSetting, "[" + strings.Join(config.Gates, ", ") + "]"})
+		grants = append(grants, Grant{Setting: gatesSetting, Value: "[" + strings.Join(config.Gates, ", ") + "]"})
 	}
 	return slices.DeleteFunc(grants, func(g Grant) bool { return g.Value == "" })
 }
@@ -156,15 +166,24 @@ func (p Policy) Gates(graph phases.Graph) ([]phases.ID, diag.Problems) {
 	}
 	var gates []phases.ID
 	var problems diag.Problems
+	namesOtherPlan := false
 	for _, name := range p.config.Gates {
 		node, isKnown := graph.Node(name)
 		if isKnown {
 			gates = append(gates, node.ID)
 			continue
 		}
+		// One list serves all the built-in schemas. A gate on the plan of one stands for that of a short one.
+		if other, isBuiltIn := phases.BuiltInPhase(name); isBuiltIn && (graph.IsShort || other == phases.Fix) {
+			namesOtherPlan = namesOtherPlan || graph.IsShort
+			continue
+		}
 		message := "this change has no phase " + diag.Quote(name) + ", so the default gates apply too"
 		fix := "Its phases are " + strings.Join(graph.Names(), ", ") + "."
 		problems = append(problems, diag.Warning(diag.UnknownGate, p.config.GatesLine, message, fix))
+	}
+	if namesOtherPlan {
+		gates = append(gates, graph.Nodes[0].ID)
 	}
 	removed := slices.DeleteFunc(graph.DefaultGates(), func(id phases.ID) bool { return slices.Contains(gates, id) })
 	if len(removed) > 0 && p.isPending(gatesSetting) {

@@ -22,6 +22,7 @@ const (
 	PhaseVariable     = "SPECWATCH_PHASE"
 	ModelVariable     = "SPECWATCH_MODEL"
 	CheckoutVariable  = "SPECWATCH_CHECKOUT"
+	QuestionsVariable = "SPECWATCH_QUESTIONS"
 	HookVariable      = "SPECWATCH_HOOK"
 )
 

@@ -47,28 +47,37 @@ func (l *Looker) Patch(ctx context.Context, record Record, shown evidence.Code) 
 		return nil, "", errors.New("the change's code cannot be listed: " + record.Trouble)
 	}
 	if shown.Place == evidence.InPlace && !slices.Equal(shown.Paths(), record.Paths()) {
-		patch, err = l.patchOfListed(ctx, shown)
+		patch, err = l.PatchOfFiles(ctx, record, shown.Files)
 		return shown.Paths(), patch, err
 	}
 	patch, err = l.repo.Patch(ctx, from, to, record.Paths())
 	return record.Paths(), patch, err
 }
 
-// patchOfListed compares some files of the user's folder with what they are said to have been.
-func (l *Looker) patchOfListed(ctx context.Context, code evidence.Code) (string, error) {
+// PatchOfFiles compares some files, as they are now where the change's code is, with what they are said to have been.
+func (l *Looker) PatchOfFiles(ctx context.Context, record Record, files []evidence.File) (string, error) {
 	before := snapshot.Entries{}
-	for _, file := range code.Files {
+	for _, file := range files {
 		before[file.Path] = snapshot.Entry(file.Before)
 	}
 	from, err := l.repo.TreeWith(ctx, before)
 	if err != nil {
 		return "", err
 	}
-	now, err := l.now()
+	to, err := l.treeNow(ctx, record)
 	if err != nil {
 		return "", err
 	}
-	return l.repo.Patch(ctx, from, now.Tree, code.Paths())
+	return l.repo.Patch(ctx, from, to, evidence.Code{Files: files}.Paths())
+}
+
+func (l *Looker) treeNow(ctx context.Context, record Record) (snapshot.Tree, error) {
+	if record.HasWorkspace() {
+		_, _, tree, err := l.compare(ctx, record)
+		return tree, err
+	}
+	now, err := l.now()
+	return now.Tree, err
 }
 
 // AsidePatch is what a run wrote in some files of a commit that has been set aside.

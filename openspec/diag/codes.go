@@ -49,6 +49,7 @@ const (
 	Empty              Code = "empty"
 	Attachment         Code = "attachment"
 	OtherVersion       Code = "other_version"
+	NotDescription     Code = "not_description"
 	SkipSpecs          Code = "skip_specs"
 	Inbox              Code = "inbox"
 	NoTasks            Code = "no_tasks"
@@ -62,6 +63,8 @@ const (
 // Gates.
 const (
 	NotApproved        Code = "not_approved"
+	AgentQuestion      Code = "agent_question"
+	NoSuchLine         Code = "no_such_line"
 	NotOffered         Code = "not_offered"
 	ApprovalVoided     Code = "approval_voided"
 	RevisionRequested  Code = "revision_requested"

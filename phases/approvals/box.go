@@ -22,20 +22,38 @@ const (
 	Land        Verb = "land"
 	FastForward Verb = "fast-forward"
 	Answer      Verb = "answer"
-	// Untick is no box, but what taking a tick back is called.
-	Untick Verb = "untick"
+	// Withdraw and Untick are no boxes: the one asks to take a tick back, and the other is the event.
+	Withdraw Verb = "withdraw"
+	Untick   Verb = "untick"
 )
 
 // Label is the wording of a box.
 type Label struct {
 	Verb    Verb   `json:"verb"`
-	Subject string `json:"subject,omitempty"` // a phase, a finding, or ID=CHOICE for an answer
+	Subject string `json:"subject,omitempty"` // a phase, a finding, a question's ID, or ID=CHOICE
 }
 
 func (l Label) String() string { return strings.TrimSpace(string(l.Verb) + " " + l.Subject) }
 
 // TakesNote reports whether a tick of the box calls for a few words.
-func (l Label) TakesNote() bool { return l.Verb == Revise || l.Verb == Waive }
+func (l Label) TakesNote() bool {
+	return l.Verb == Revise || l.Verb == Waive || l.Verb == Answer && l.Choice() == ""
+}
+
+// QuestionID is the question that an answer is for, or "" for any other box.
+func (l Label) QuestionID() string {
+	if l.Verb != Answer {
+		return ""
+	}
+	id, _, _ := strings.Cut(l.Subject, "=")
+	return id
+}
+
+// Choice is what an answer chooses, or "" for one in free text.
+func (l Label) Choice() string {
+	_, choice, _ := strings.Cut(l.Subject, "=")
+	return choice
+}
 
 // Matches reports whether two labels are one box. An answer may be typed in any case and spacing.
 func (l Label) Matches(other Label) bool {
@@ -101,7 +119,9 @@ func (b *Box) AddNote(text string) {
 var (
 	digestComment = spec.Pattern(`<!--\s*([0-9a-fA-F]+)\s*-->`)
 	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?` +
-		`((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?)\s*=\s*(.+)$`)
+		`((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?|permit-[^\s=]+)\s*=\s*(.+)$`)
+	// QuestionID is the form of the ID of an agent's question: "design-2".
+	QuestionID  = spec.Pattern(`^[\pL\pM\pN-]*-\d+$`)
 	opensBlock  = spec.Pattern("<!--|```+|~~~+")
 	fastForward = spec.Pattern(`(?i)^fast[\s\-‐‑–]*forward$`)
 )
@@ -149,12 +169,21 @@ func (b Box) worded(wording string) (Box, bool) {
 	b.Remark = strings.TrimSpace(strings.Join(words[2:], " ") + " " + b.Remark)
 	// "approve design once Legal agrees" is a note to oneself, not an approval.
 	isConditional := len(words) > 2 && b.WasTyped() && !b.TakesNote()
+	if b.Verb == Answer {
+		return b, QuestionID().MatchString(b.Subject)
+	}
 	return b, !isConditional && slices.Contains([]Verb{Approve, Revise, Skip, Retry, Stop, Waive}, b.Verb)
 }
 
 // undecorated is text in lower case, without the punctuation and emphasis around it.
 func undecorated(text string) string {
 	return strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsPunct(r) || r == '`' }))
+}
+
+// ReplaceNote is AddNote for a box that is to have no other text.
+func (b *Box) ReplaceNote(text string) {
+	b.Remark, b.Notes = "", nil
+	b.AddNote(text)
 }
 
 // lines are the box, its details and its notes, as they are written.

@@ -95,7 +95,7 @@ func (p *parser) notesFor(line spec.Line) *[]string {
 	}
 	last := &p.file.Boxes[len(p.file.Boxes)-1]
 	continuesFence := line.Zone != spec.Prose && !line.Opens
-	// People forget to indent the notes of a revision or a waiver.
+	// People forget to indent the notes of a revision, a waiver or an answer.
 	followsRevision := !p.afterBlank && last.TakesNote() && last.Ticked
 	p.underBox = p.underBox && (isIndented(line) || continuesFence || followsRevision)
 	if p.underBox {

@@ -92,6 +92,9 @@ type Record struct {
 	Report  *Report  `json:"report,omitempty"`
 	Links   *Links   `json:"links,omitempty"`
 	Waivers []Waiver `json:"waivers,omitempty"`
+	// Questions and Rounds are what has been said about the change.
+	Questions []Question `json:"questions,omitempty"`
+	Rounds    []Round    `json:"rounds,omitempty"`
 }
 
 // Report says what a verify report has seen, and who has written it.
@@ -160,7 +163,7 @@ func (r Record) Encode() []byte {
 	if len(r.Code.Files) == 0 {
 		r.Code = Code{}
 	}
-	if len(r.Code.Files)+len(r.Waivers) == 0 && r.Report == nil {
+	if len(r.Code.Files)+len(r.Waivers)+len(r.Questions)+len(r.Rounds) == 0 && r.Report == nil {
 		return nil
 	}
 	r.Version = formatVersion
@@ -182,7 +185,7 @@ func Parse(text string) (Record, diag.Problems) {
 	switch {
 	case r.Version > formatVersion:
 		return Record{}, diag.Problems{diag.Error(diag.NewerFormat, 0, "a newer specwatch wrote this file", "Upgrade specwatch.")}
-	case err != nil || r.Version != formatVersion || !r.Code.isValid():
+	case err != nil || r.Version != formatVersion || !r.Code.isValid() || !r.isTalkValid():
 		const fix = "Bring it back with specwatch restore or git, or delete it: the clone that has the code writes it again."
 		return Record{}, diag.Problems{diag.Error(diag.BadEvidence, 0, "the record of the change's code and tests is damaged", fix)}
 	}

@@ -35,7 +35,7 @@ design) echo "Design $run, by ${SPECWATCH_MODEL:-no model}." >"$dir/design.md" ;
 tasks) printf -- '- [ ] 1.1 Edit hold.txt\n- [ ] 1.2 Test it\n' >"$dir/tasks.md" ;;
 apply)
   # The first attempt has a bug, which only the test's output reveals.
-  if grep -q 'wanted 7' "$prompt"; then echo 7; else echo 6; fi >hold.txt
+  if sed -n '/^## Evidence/,$p' "$prompt" | grep -q 'wanted 7'; then echo 7; else echo 6; fi >hold.txt
   awk '!done && sub(/\[ \]/, "[x]") { done = 1 } 1' "$dir/tasks.md" >"$WORK/tasks" && cat "$WORK/tasks" >"$dir/tasks.md"
   ;;
 verify)

@@ -36,7 +36,7 @@ func projectWithRules(t *testing.T, rules string) state.Project {
 
 func wantTrust(t *testing.T, name state.Preset, project state.Project, want string) {
 	t.Helper()
-	added := strings.Join(agent.ProcessInWorkspace(state.Program{Name: name}, project).Env, " ")
+	added := strings.Join(prepared(t, agent.Job{Program: state.Program{Name: name}, Project: project, InWorkspace: true}).Env, " ")
 	if got := strings.TrimPrefix(added, trustVariable+"="); got != want {
 		t.Errorf("the environment gets %q, want the trust %q", added, want)
 	}

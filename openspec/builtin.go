@@ -1,0 +1,40 @@
+package openspec
+
+// The names of the built-in schemas. A project's own of the same name takes its place.
+const (
+	DefaultSchema = "spec-driven"
+	// FixSchema is the short path, and DescribeSchema writes specs for code that exists.
+	FixSchema      = "fix"
+	DescribeSchema = "describe"
+)
+
+var builtIns = map[string]func() Schema{DefaultSchema: BuiltIn, FixSchema: fixSchema, DescribeSchema: describeSchema}
+
+const deltaFiles = "specs/**/*.md"
+
+// BuiltIn is the default workflow.
+func BuiltIn() Schema {
+	s := Schema{Artifacts: []Artifact{
+		{ID: "proposal", Generates: ProposalFile},
+		{ID: "specs", Generates: deltaFiles, Requires: []string{"proposal"}},
+		{ID: "design", Generates: "design.md", Requires: []string{"proposal"}},
+		{ID: "tasks", Generates: TasksFile, Requires: []string{"specs", "design"}},
+	}}
+	s.Apply.Requires, s.Apply.Tracks = []string{"tasks"}, TasksFile
+	return s
+}
+
+func fixSchema() Schema {
+	s := Schema{IsShort: true, Artifacts: []Artifact{{ID: "fix", Generates: FixFile, HasDeltas: true}}}
+	s.Apply.Tracks = FixFile
+	return s
+}
+
+func describeSchema() Schema {
+	return Schema{IsShort: true, OnlyDescribes: true, Artifacts: []Artifact{{ID: "specs", Generates: deltaFiles}}}
+}
+
+// ChooseSchema writes a new change's metadata. That comes before its first artifact, which would else set off the project's usual workflow.
+func (t *Tree) ChooseSchema(name Name, schema string) error {
+	return t.Write(name.Path(MetadataFile), []byte("schema: "+schema+"\n"))
+}
