@@ -43,7 +43,7 @@ func (d *decider) concludeRun(ending Ending) {
 	summary := ""
 	if active.Worker.IsAgent() {
 		run.Wrote = d.artifacts[n.ID].digest
-		run.HasAsked = run.HasAsked && !(ending.HasFinished() && failure == "")
+		run.HasAsked = run.HasAsked && (!ending.HasFinished() || failure != "")
 		run.takeWords(active, ending, result, failure)
 		summary = run.Summary
 	}

@@ -145,12 +145,12 @@ func (d *decider) offerRetryInPlaceOfAnswers(n Node, open []Question) bool {
 	if !d.offerRetry(n) {
 		return false
 	}
-	reply := "You asked what follows. Where no note answers it, decide for yourself."
+	lines := []string{"You asked what follows. Where no note answers it, decide for yourself."}
 	for _, q := range open {
-		reply += "\n- " + q.Text
+		lines = append(lines, "- "+q.Text)
 	}
 	run := d.out.Local.Runs[n.ID]
-	run.Notes = strings.TrimSpace(run.Notes + "\n\n" + reply)
+	run.Notes = strings.TrimSpace(run.Notes + "\n\n" + strings.Join(lines, "\n"))
 	d.out.Local.setRun(n.ID, run)
 	d.dropOpenQuestions(n.ID)
 	return true

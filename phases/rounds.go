@@ -152,7 +152,7 @@ func (d *decider) placeNotes(n Node) {
 		}
 		for _, note := range round.Notes {
 			placed := notes.Placed{Note: note, Now: note.Line}
-			if note.IsOnLine() && !(n.Kind == Applying && d.in.Code.IsMissing) {
+			if note.IsOnLine() && (n.Kind != Applying || !d.in.Code.IsMissing) {
 				_, text, _ := find(note.File) // a file that is gone has no lines
 				placed = notes.Follow(note, text)
 			}

@@ -58,14 +58,15 @@ func (b Brief) answers() string {
 	if len(b.Job.Answers) == 0 {
 		return ""
 	}
-	text := "A person has answered these. The answers hold; do not ask again.\n"
+	var text strings.Builder
+	text.WriteString("A person has answered these. The answers hold; do not ask again.\n")
 	if b.Job.Resumes {
-		text += "An earlier run of this phase stopped to ask. Go on from what it left, and bring that in line with the answers.\n"
+		text.WriteString("An earlier run of this phase stopped to ask. Go on from what it left, and bring that in line with the answers.\n")
 	}
 	for _, q := range b.Job.Answers {
-		text += fmt.Sprintf("\n- %s asked: %s\n  Answer: %s\n", q.Phase, q.Text, strings.ReplaceAll(q.Answer, "\n", "\n  "))
+		fmt.Fprintf(&text, "\n- %s asked: %s\n  Answer: %s\n", q.Phase, q.Text, strings.ReplaceAll(q.Answer, "\n", "\n  "))
 	}
-	return text
+	return text.String()
 }
 
 func (b Brief) linesOfNotes() (text string) {

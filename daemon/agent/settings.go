@@ -154,7 +154,8 @@ func onlyDenies(permissions any) bool {
 			_, isList := value.([]any)
 			isRulePart := isDenial(permissions["decision"]) && slices.Contains(geminiRuleKeys, key) ||
 				isDenial(permissions["effect"]) && (key == "action" || key == "resource")
-			if !isRulePart && !(isList && isDenial(key)) && !onlyDenies(value) {
+			isDenyList := isList && isDenial(key)
+			if !isRulePart && !isDenyList && !onlyDenies(value) {
 				return false
 			}
 		}

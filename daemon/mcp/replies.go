@@ -45,9 +45,7 @@ func describe(s *change.Status) string {
 	if text += "\nNext: " + s.Next; s.Waiting() {
 		text += "\nThe person's boxes are in " + s.Approvals
 	}
-	for _, q := range s.AgentsQuestions() {
-		text += fmt.Sprintf("\nPass this question on, for the person to answer under the box %q: %s", "answer "+q.ID, q.Text)
-	}
+	text += describeQuestions(s)
 	text += describeCode(s.Code)
 	if summary := s.Evidence(); summary != "" && s.Tasks.Done == s.Tasks.Total {
 		text += "\n" + summary + "."
@@ -56,6 +54,14 @@ func describe(s *change.Status) string {
 		text += "\nOnly the person may run specwatch trust. Ask them to."
 	}
 	return strings.TrimSpace(text + "\n" + findings(s.Problems))
+}
+
+func describeQuestions(s *change.Status) string {
+	var text strings.Builder
+	for _, q := range s.AgentsQuestions() {
+		fmt.Fprintf(&text, "\nPass this question on, for the person to answer under the box %q: %s", "answer "+q.ID, q.Text)
+	}
+	return text.String()
 }
 
 func describeCode(code change.CodeStatus) string {
