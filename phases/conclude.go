@@ -43,7 +43,7 @@ func (d *decider) concludeRun(ending Ending) {
 	summary := ""
 	if active.Worker.IsAgent() {
 		run.Wrote = d.artifacts[n.ID].digest
-		run.HasAsked = run.HasAsked && (!ending.HasFinished() || failure != "")
+		run.HasAsked = run.HasAsked && (!ending.HasFinished() || failure != "" || active.Start.Answers != d.answersDigest(n.ID))
 		run.takeWords(active, ending, result, failure)
 		summary = run.Summary
 	}
@@ -51,6 +51,9 @@ func (d *decider) concludeRun(ending Ending) {
 	text := fmt.Sprintf("%s: %s %s", ending.Phase, active.Name(), outcome)
 	d.addEvent(Event{Phase: ending.Phase, Text: text, Body: cmp.Or(run.Failure, summary)})
 	d.addQuestions(n.ID, ending.Questions)
+	if n.Kind == Applying && active.Worker.IsAgent() {
+		d.dropOpenQuestions(d.in.Graph.NodeOfKind(Verifying).ID) // they were about earlier code
+	}
 }
 
 // takeWords keeps what an agent has said. The summary and risks are committed, so they have nothing of the output of a run that went wrong.

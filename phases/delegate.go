@@ -120,7 +120,7 @@ func (d *decider) nextJob(n Node) (job Job, canRun bool) {
 	isRepair := n.Kind == Applying && len(job.Tasks) == 0
 	job.start = Start{Artifact: a.digest, Modified: a.modified, TasksDone: d.out.Tasks.Done(), Repair: isRepair}
 	job.start.Revision = n.Kind == Applying && d.isOffered(n.ID.Box(approvals.Revise))
-	job.start.Resumes = job.Resumes
+	job.start.Resumes, job.start.Answers = job.Resumes, d.answersDigest(n.ID)
 	job.start.Sources, job.start.Batch = d.sourcesOf(n), keysOfTasks(job.Tasks)
 	if n.Kind == Verifying {
 		job.start.Specs, job.start.Code, job.start.MendsTable = d.specsDigest(), d.covered.Seen(), d.isTableDue

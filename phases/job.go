@@ -73,13 +73,15 @@ func (j Job) nextAction() string {
 // JobFor is what a run of the phase would be given, as things stand.
 func (d Decision) JobFor(n Node) Job {
 	job := Job{Node: n, Problems: d.toFix[n.ID], Answers: d.Answers(), Resumes: d.Local.Runs[n.ID].HasAsked}
-	job.IsGated = slices.Contains(d.gates, n.ID)
 	job.Lines = d.openNotesOnLines(n.ID)
 	for _, box := range d.Approvals.Boxes {
 		if box.Ticked && box.Label == n.ID.Box(approvals.Revise) {
 			job.Notes = box.Note()
 		}
 	}
+	isFastForwarded := n.Kind == Planning && job.Notes == "" && !slices.Contains(d.Local.ApprovedOnce, n.ID) &&
+		slices.ContainsFunc(d.Approvals.Ticks(), func(tick approvals.Tick) bool { return tick.Verb == approvals.FastForward })
+	job.IsGated = slices.Contains(d.gates, n.ID) && !isFastForwarded
 	if n.WorksOnCode() {
 		job.CommandOutput = d.baselineNote + d.commandOutput
 		job.Failures = d.failures

@@ -21,7 +21,9 @@ const (
 // Permission is such a request. The zero value stands for none.
 type Permission struct {
 	// Number counts the run's requests, from 1.
-	Number int    `json:"number"`
+	Number int `json:"number"`
+	// Serial counts those of all the phase's runs, so that no ID comes twice.
+	Serial int    `json:"serial"`
 	Action string `json:"action"`
 	// Verdict is "" until a person has given one.
 	Verdict Verdict `json:"verdict,omitempty"`
@@ -43,6 +45,10 @@ func (d *decider) takePermissionRequest(request PermissionRequest) {
 		}
 		active := *run.Active
 		active.Permission = request.Permission
+		if request.IsOpen() {
+			run.Requests++
+			active.Permission.Serial = run.Requests
+		}
 		run.Active = &active
 		d.out.Local.setRun(id, run)
 		if request.IsOpen() {
@@ -54,7 +60,7 @@ func (d *decider) takePermissionRequest(request PermissionRequest) {
 // awaitVerdict offers the boxes of a run's open request, and gives the verdict that is ticked, if one is.
 func (d *decider) awaitVerdict(n Node, active ActiveRun) Verdict {
 	request := active.Permission
-	id := fmt.Sprintf("permit-%s-%d", spec.Slug(string(n.ID)), request.Number)
+	id := fmt.Sprintf("permit-%s-%d", spec.Slug(string(n.ID)), request.Serial)
 	allow, deny := d.readVerdict(id, Allow, active), d.readVerdict(id, Deny, active)
 	if !d.contradicts(&allow, &deny) && (allow.Ticked || deny.Ticked) {
 		chosen, verdict := deny, Deny

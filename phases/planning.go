@@ -16,10 +16,7 @@ func (d *decider) explore(n Node) State {
 	if d.artifacts[n.ID].hasText {
 		return d.review(n, true, false)
 	}
-	hasProposal := slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
-		return other.Essential && d.artifacts[other.ID].hasText
-	})
-	if hasProposal || !d.hasIdea() {
+	if d.hasProposal() || !d.hasIdea() {
 		d.readSkip(n) // so that a tick of it needs no explaining
 		return Skipped
 	}
@@ -28,6 +25,10 @@ func (d *decider) explore(n Node) State {
 	}
 	d.waitFor("write exploration.md from idea.md, or go straight to the proposal")
 	return Ready
+}
+
+func (d *decider) hasProposal() bool {
+	return slices.ContainsFunc(d.in.Graph.Nodes, func(n Node) bool { return n.Essential && d.artifacts[n.ID].hasText })
 }
 
 func (d *decider) hasIdea() bool { return hasContent(d.in.Change.Files[openspec.IdeaFile].Text()) }

@@ -12,7 +12,7 @@ import (
 	"specwatch/phases/evidence"
 )
 
-// An agent's questions are kept in .evidence.json, and the answers under their boxes in approvals.md.
+// An agent's questions are kept in .evidence.json. People answer under their boxes in approvals.md, and .evidence.json has a copy.
 // The phase waits until all have an answer, and then runs again.
 
 // MaxQuestions is how many a phase may have open.
@@ -29,6 +29,8 @@ type Question struct {
 	Answer string
 
 	box approvals.Box
+	// isCorrected is set where the answer has just replaced another.
+	isCorrected bool
 }
 
 // AnswerBox is the label of the box for an agent's question.
@@ -62,16 +64,22 @@ func (d *decider) openQuestionsOf(id ID) []Question {
 // readQuestions reads the box of each question that has been asked before.
 func (d *decider) readQuestions() {
 	for _, q := range d.in.Recorded.Questions {
-		d.readQuestion(Question{ID: q.ID, Phase: ID(q.Phase), Text: q.Text})
+		d.readQuestion(Question{ID: q.ID, Phase: ID(q.Phase), Text: q.Text}, q.Answer)
 	}
 }
 
-func (d *decider) readQuestion(q Question) {
+func (d *decider) readQuestion(q Question, earlierAnswer string) {
 	answer := d.readBox(AnswerBox(q.ID), spec.DigestOf(q.ID, q.Text), anyTime)
 	answer.Asks = "Question from " + string(q.Phase) + ": " + q.Text
+	// A person who withdraws an answer unticks it. Where its text has gone too, an editor has saved an old buffer.
+	if earlierAnswer != "" && !answer.Ticked && answer.Note() == "" {
+		answer.Ticked = true
+		answer.ReplaceNote(earlierAnswer)
+	}
 	if answer.Ticked {
 		q.Answer = answer.Note()
 	}
+	q.isCorrected = earlierAnswer != "" && q.Answer != "" && spec.Fold(q.Answer) != spec.Fold(earlierAnswer)
 	if q.Answer == "" {
 		answer.Details = []string{"Write the answer on indented lines here, and tick this."}
 	}
@@ -91,7 +99,7 @@ func (d *decider) addQuestions(id ID, asked []string) {
 			d.addNotice(notice{left, "Answer these, and it can ask the rest again."})
 			return
 		}
-		d.readQuestion(Question{ID: d.newQuestionID(id), Phase: id, Text: text})
+		d.readQuestion(Question{ID: d.newQuestionID(id), Phase: id, Text: text}, "")
 	}
 }
 
@@ -118,6 +126,7 @@ func (d *decider) awaitAnswers(n Node, state State, reached bool, earlierActions
 		d.setHasAsked(n.ID, false)
 		return state
 	}
+	d.followCorrections(n)
 	if len(open) > 0 && d.force {
 		d.out.Waived = append(d.out.Waived, fmt.Sprintf("%s had %d questions open", n.ID, len(open)))
 	}
@@ -138,6 +147,32 @@ func (d *decider) awaitAnswers(n Node, state State, reached bool, earlierActions
 	obstacle := diag.Error(diag.RevisionRequested, 0, string(n.ID)+" has yet to take in the answers", fix)
 	d.waitOnceReached(reached, "have "+string(n.ID)+" take in the answers", obstacle)
 	return Ready
+}
+
+// followCorrections has a phase run again when one of its answers is changed, unless the change has moved on from it.
+func (d *decider) followCorrections(n Node) {
+	i := slices.IndexFunc(d.out.Questions, func(q Question) bool { return q.Phase == n.ID && q.isCorrected })
+	if i < 0 {
+		return
+	}
+	isApproved := slices.ContainsFunc(d.out.Approvals.Ticks(), func(tick approvals.Tick) bool { return tick.Label == n.ID.Box(approvals.Approve) })
+	if !isApproved && (n.Kind != Exploring || !d.hasProposal()) {
+		d.setHasAsked(n.ID, true)
+		return
+	}
+	text := "the answer " + d.out.Questions[i].ID + " has changed since " + string(n.ID) + " was done"
+	d.addNotice(notice{text, "Later prompts have the new one; revise what was written from the old."})
+}
+
+// answersDigest identifies the answers to a phase's own questions.
+func (d *decider) answersDigest(id ID) spec.Digest {
+	var answers []string
+	for _, q := range d.out.Answers() {
+		if q.Phase == id {
+			answers = append(answers, q.Answer)
+		}
+	}
+	return spec.DigestOf(answers...)
 }
 
 // offerRetryInPlaceOfAnswers reports whether retry is ticked. Its notes then stand for the answers, for one run.
@@ -188,6 +223,6 @@ func (d *decider) dropOpenQuestions(id ID) {
 func (d *decider) recordQuestions() {
 	for _, q := range d.out.Questions {
 		d.offer(q.box)
-		d.out.Evidence.Questions = append(d.out.Evidence.Questions, evidence.Question{ID: q.ID, Phase: string(q.Phase), Text: q.Text})
+		d.out.Evidence.Questions = append(d.out.Evidence.Questions, evidence.Question{ID: q.ID, Phase: string(q.Phase), Text: q.Text, Answer: q.Answer})
 	}
 }

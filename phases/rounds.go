@@ -79,8 +79,9 @@ func keepingExcerpts(now, earlier []notes.Note) []notes.Note {
 func (d *decider) warnOfLostNotes(all []notes.Note) {
 	for _, note := range all {
 		if note.File != "" && !note.IsOnLine() && !d.in.Code.IsMissing {
-			text := "a note opens with " + diag.Quote(note.Place()) + ", and there is no such line, so it is passed on as it is"
-			d.warnInApprovals(diag.NoSuchLine, 0, notice{text, "Name the file as the gate lists it."})
+			text := "a note opens with " + diag.Quote(note.Place()) + ", which cannot be quoted, so it is passed on as it is"
+			const fix = "The file has to have that line, be the only one with such a name, and not be ignored by git."
+			d.warnInApprovals(diag.NoSuchLine, 0, notice{text, fix})
 		}
 	}
 }
@@ -153,12 +154,28 @@ func (d *decider) placeNotes(n Node) {
 		for _, note := range round.Notes {
 			placed := notes.Placed{Note: note, Now: note.Line}
 			if note.IsOnLine() && (n.Kind != Applying || !d.in.Code.IsMissing) {
-				_, text, _ := find(note.File) // a file that is gone has no lines
-				placed = notes.Follow(note, text)
+				placed = d.follow(note, find)
 			}
 			d.out.Notes = append(d.out.Notes, Note{placed, n.ID, round.IsAnswered})
 		}
 	}
+}
+
+// follow looks among the change's new files too, where a note's own is gone.
+func (d *decider) follow(note notes.Note, find notes.Finder) notes.Placed {
+	const mostTried = 50
+	if _, text, isFound := find(note.File); isFound {
+		return notes.Follow(note, text)
+	}
+	newFiles := slices.DeleteFunc(slices.Clone(d.in.Code.Files), func(file evidence.File) bool { return file.Before != "" })
+	for _, file := range newFiles[:min(len(newFiles), mostTried)] {
+		_, text, _ := find(file.Path)
+		if placed := notes.Follow(note, text); !placed.IsOutdated && note.IsMostlyIn(text) {
+			placed.File = file.Path
+			return placed
+		}
+	}
+	return notes.Placed{Note: note, IsOutdated: true, Change: []string{" (the file is gone)"}}
 }
 
 func (d Decision) openNotesOnLines(id ID) (placed []notes.Placed) {
@@ -200,8 +217,6 @@ func (n Note) Lines() []string {
 	place, shown := fmt.Sprintf("%s:%d", n.File, n.Now), n.Change
 	if n.IsOutdated {
 		place = n.Place() + " (outdated)"
-	} else {
-		shown = append([]string{" " + n.Quote()}, shown...)
 	}
 	lines := []string{"Note on " + place + ": " + text}
 	for _, line := range shown[:min(len(shown), mostChanged)] {

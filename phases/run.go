@@ -21,6 +21,8 @@ type RunRecord struct {
 	Notes string `json:"notes,omitempty"`
 	// HasAsked is set from an agent's questions until a run has had the answers.
 	HasAsked bool `json:"asked,omitempty"`
+	// Requests counts the agents' requests for permission.
+	Requests int `json:"requests,omitempty"`
 	Report
 	// Wrote is the artifact that the report is about.
 	Wrote spec.Digest `json:"wrote,omitempty"`
@@ -97,8 +99,9 @@ type Start struct {
 	// Repair is set where apply has no task to tick, and Revision where that is because a person has sent the code back.
 	Repair   bool `json:"repair,omitempty"`
 	Revision bool `json:"revision,omitempty"`
-	// Resumes is set where the agent is to take in the answers to its questions.
-	Resumes bool `json:"resumes,omitempty"`
+	// Resumes is set where the agent is to take in the answers to its questions, which Answers identifies.
+	Resumes bool        `json:"resumes,omitempty"`
+	Answers spec.Digest `json:"answers,omitempty"`
 	// MendsTable is set where verify is only to complete its report's table.
 	MendsTable bool `json:"mendsTable,omitempty"`
 	// Specs and Code are what a verification is of.

@@ -39,6 +39,8 @@ func (b Brief) whatComesNext() string {
 		return "\nOnce every task is ticked, a person reviews the code, and then it is verified.\n"
 	case node.Kind == phases.Applying:
 		return "\nOnce every task is ticked, the code goes on to its verification.\n"
+	case b.Graph.OnlyDescribes && node.IsPartOfPlan() && !b.Job.IsGated:
+		return "\nThe change goes straight on to its verification.\n"
 	case b.Job.IsGated:
 		return "\nWhat you write has to be approved before the change goes on.\n"
 	}
@@ -49,9 +51,9 @@ func (b Brief) whatComesNext() string {
 		}
 	}
 	if len(next) == 0 {
-		return "\nThis phase needs no approval.\n"
+		return "\nNobody reviews this before the change goes on.\n"
 	}
-	return "\nThis phase needs no approval, so the change goes straight on to " + strings.Join(next, " and ") + ".\n"
+	return "\nNobody reviews this before the change goes straight on to " + strings.Join(next, " and ") + ".\n"
 }
 
 func (b Brief) answers() string {

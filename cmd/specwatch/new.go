@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 
 func (a *app) new() *cobra.Command {
 	var beginning change.Beginning
-	cmd := &cobra.Command{
+	var cmd *cobra.Command
+	cmd = &cobra.Command{
 		Use: "new NAME [IDEA]", Short: "Start a change or a fix, or specs for code that exists",
 		Long: "Start a change from an idea or, with none, with a proposal to fill in.",
 		Example: "  specwatch new add-csv-export\n  specwatch new dark-mode \"Follow the system's dark setting\"\n" +
@@ -21,8 +23,11 @@ func (a *app) new() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (_ change.Result, err error) {
 			beginning.Title, beginning.Idea = args[0], strings.Join(args[1:], " ")
-			if beginning.Describe != "" && !filepath.IsAbs(beginning.Describe) {
-				beginning.Describe, err = filepath.Abs(filepath.Join(a.dir, beginning.Describe))
+			if cmd.Flags().Changed("describe") && beginning.Describe == "" {
+				return change.Result{}, usageError{errors.New("--describe needs the path of some code")}
+			}
+			if beginning.Describe != "" {
+				beginning.Describe, err = filepath.Abs(a.from(beginning.Describe))
 			}
 			if err != nil {
 				return change.Result{}, err

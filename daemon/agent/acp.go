@@ -10,7 +10,9 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -27,6 +29,8 @@ const (
 	// longestMessage is the library's own limit.
 	longestMessage = 10 << 20
 	mostRequests   = 10_000
+	// mostPending is the weight of the requests that may be open at once.
+	mostPending = 24 << 20
 )
 
 // conversation is our side of one run.
@@ -38,6 +42,7 @@ type conversation struct {
 	life context.Context
 	stop context.CancelCauseFunc
 
+	pending atomic.Int64
 	mutex   sync.Mutex
 	session acp.SessionId
 	// asking is held while a request waits for a person, and asked counts those.
@@ -79,8 +84,13 @@ func (j Job) runOverACP(ctx context.Context, process Process) (Exit, Reply) {
 	c.asking.Lock() // a request that was open has now been taken back
 	defer c.asking.Unlock()
 
-	reply := c.transcript.finish()
+	reply, stray := c.transcript.result()
+	exit.Stdout = stray
 	c.judge(&exit, &reply, stopReason, err, hasDied)
+	if exit.Failure != "" {
+		c.transcript.note(strings.TrimSuffix("the agent "+exit.Failure+": "+reply.Error, ": "))
+	}
+	c.transcript.output.finish()
 	return exit, reply
 }
 
@@ -131,17 +141,19 @@ func (c *conversation) connect(toAgent io.Writer, fromAgent io.Reader) {
 			var message struct {
 				ID     json.RawMessage
 				Method string
-				Params struct{ Update json.RawMessage }
+				Params json.RawMessage
 			}
 			_ = json.Unmarshal(lines.Bytes(), &message) // what is no message has neither an ID nor a method
 			switch {
 			case message.Method == acp.ClientMethodSessionUpdate:
-				c.transcript.update(message.Params.Update)
+				c.transcript.update(message.Params)
 			case message.ID == nil && message.Method == "":
-				_, _ = fmt.Fprintf(c.transcript, "%s\n", lines.Bytes())
+				c.transcript.addStray(lines.Text())
 			case message.ID == nil && message.Method != "$/cancel_request":
 			case requests == mostRequests:
 				c.stop(fmt.Errorf("was stopped after %d requests", mostRequests))
+			case message.ID != nil && message.Method != "" && c.pending.Add(weightOf(message.Params)) > mostPending:
+				c.stop(errors.New("was stopped with too many requests open at once"))
 			default:
 				requests++
 				_, _ = fmt.Fprintf(forward, "%s\n", lines.Bytes())

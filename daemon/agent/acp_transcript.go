@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -18,9 +19,10 @@ type transcript struct {
 	output *output
 
 	mutex sync.Mutex
-	said  tail
-	calls map[string]toolCall
-	reply Reply
+	// stray is what it has printed that is no message.
+	said, stray tail
+	calls       map[string]toolCall
+	reply       Reply
 	// isDenied is set from a denial until the agent says something.
 	isDenied bool
 }
@@ -34,7 +36,10 @@ func newTranscript(log io.Writer) *transcript {
 func (t *transcript) note(text string) { _, _ = fmt.Fprintf(t, "\n[%s]\n", text) }
 
 // update passes over a kind that it does not know, and a field of the wrong type.
-func (t *transcript) update(data json.RawMessage) {
+func (t *transcript) update(params json.RawMessage) {
+	var notification struct{ Update json.RawMessage }
+	_ = json.Unmarshal(params, &notification)
+	data := notification.Update
 	var update struct {
 		Kind    string `json:"sessionUpdate"`
 		Content struct{ Text string }
@@ -125,10 +130,16 @@ func (t *transcript) endsInDenial() bool {
 	return t.isDenied
 }
 
-func (t *transcript) finish() Reply {
+func (t *transcript) addStray(line string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.output.finish()
+	t.stray.add([]byte(line + "\n"))
+	_, _ = io.WriteString(t, line+"\n")
+}
+
+func (t *transcript) result() (reply Reply, stray []byte) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	t.reply.Text = string(t.said.bytes())
-	return t.reply
+	return t.reply, slices.Clone(t.stray.bytes())
 }

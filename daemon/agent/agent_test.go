@@ -54,6 +54,8 @@ func TestQuestions(t *testing.T) {
 	for message, want := range map[string]string{
 		"status: success\nquestions: none\nskill_resolution: injected":                                              "",
 		"status: success\nquestions: None (all was clear).":                                                         "",
+		"status: success\nquestions: None blocking.":                                                                "",
+		"status: blocked\nquestions:\n- Which?\n  status: open\n- Big?":                                             "Which? status: open|Big?",
 		"status: success\nquestions: []":                                                                            "",
 		"status: success\n**Questions:**\n- N/A":                                                                    "",
 		`{"status": "success", "questions": null}`:                                                                  "",

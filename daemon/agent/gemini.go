@@ -41,13 +41,12 @@ func permitGemini(job Job, process *Process) error {
 	}
 	var rules []rule
 	for _, permit := range job.Permits {
-		command, takesMore := permit.Command()
 		// The pattern is matched against the command as JSON has it, from after its opening quote.
-		pattern := regexp.QuoteMeta(strings.TrimSuffix(compact(command)[1:], `"`)) + `"`
-		if takesMore {
+		pattern := regexp.QuoteMeta(strings.TrimSuffix(compact(permit.Command)[1:], `"`)) + `"`
+		if permit.TakesMore {
 			pattern = strings.TrimSuffix(pattern, `"`) + `[ "]`
 		}
-		rules = append(rules, rule{ToolName: "run_shell_command", CommandRegex: pattern, Decision: "allow", AllowRedirection: !takesMore})
+		rules = append(rules, rule{ToolName: "run_shell_command", CommandRegex: pattern, Decision: "allow", AllowRedirection: !permit.TakesMore})
 	}
 	policy, err := toml.Marshal(map[string][]rule{"rule": rules})
 	if err != nil {

@@ -7,35 +7,41 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Permit is a command line that an agent may run, exactly as it is written. One that ends in " *" takes any further arguments.
-type Permit string
-
-// Validate is the permit that every agent has.
-const Validate Permit = "specwatch validate *"
-
-// Command gives the command line, and reports whether more arguments may follow.
-func (p Permit) Command() (command string, takesMore bool) { return strings.CutSuffix(string(p), " *") }
+// Permit is a command line that an agent may run, exactly as it is written or, if it TakesMore, with any further arguments.
+type Permit struct {
+	Command   string
+	TakesMore bool
+}
 
 // Permits are all that an agent has.
 type Permits []Permit
 
-// PermitsFor allows some command lines. Agents check a list or a pipeline part by part, so each part gets a permit too.
-func PermitsFor(commands ...string) Permits {
-	permits := Permits{Validate}
-	for _, command := range commands {
-		parts, _ := partsOf(command)
-		for _, text := range append([]string{strings.TrimSpace(command)}, parts...) {
-			if text != "" && !slices.Contains(permits, Permit(text)) {
-				permits = append(permits, Permit(text))
-			}
+// PermitsFor allows specwatch validate, the project's trusted commands, and the user's own list. There, one that ends in " *" takes
+// any further arguments. Agents check a list or a pipeline part by part, so each part of a trusted command gets a permit too.
+func PermitsFor(trusted, allowed []string) Permits {
+	permits := Permits{{"specwatch validate", true}}
+	add := func(permit Permit) {
+		if permit.Command != "" && !slices.Contains(permits, permit) {
+			permits = append(permits, permit)
 		}
+	}
+	for _, command := range trusted {
+		add(Permit{Command: strings.TrimSpace(command)})
+		parts, _ := partsOf(command)
+		for _, part := range parts {
+			add(Permit{Command: part})
+		}
+	}
+	for _, entry := range allowed {
+		command, takesMore := strings.CutSuffix(strings.TrimSpace(entry), " *")
+		add(Permit{command, takesMore})
 	}
 	return permits
 }
 
 // Cover reports whether a command line has a permit, or is a plain list or pipeline of commands that each have one.
 func (ps Permits) Cover(command string) bool {
-	if slices.Contains(ps, Permit(strings.TrimSpace(command))) {
+	if slices.Contains(ps, Permit{Command: strings.TrimSpace(command)}) {
 		return true
 	}
 	parts, isPlain := partsOf(command)
@@ -44,8 +50,7 @@ func (ps Permits) Cover(command string) bool {
 
 func (ps Permits) coverPart(part string) bool {
 	return slices.ContainsFunc(ps, func(p Permit) bool {
-		command, takesMore := p.Command()
-		return part == command || takesMore && strings.HasPrefix(part, command+" ")
+		return part == p.Command || p.TakesMore && strings.HasPrefix(part, p.Command+" ")
 	})
 }
 

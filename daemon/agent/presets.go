@@ -79,9 +79,8 @@ func permitClaude(job Job, process *Process) error {
 	literal := strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`, `*`, `\*`)
 	var rules []string
 	for _, permit := range job.Permits {
-		command, takesMore := permit.Command()
-		rule := literal.Replace(command)
-		if takesMore {
+		rule := literal.Replace(permit.Command)
+		if permit.TakesMore {
 			rule += " *"
 		}
 		rules = append(rules, compact("Bash("+rule+")"))
@@ -92,7 +91,7 @@ func permitClaude(job Job, process *Process) error {
 
 // permitCodex gives Go a build cache that the sandbox can write. It is not the user's own, which an agent could poison.
 func permitCodex(job Job, process *Process) error {
-	runsGo := slices.ContainsFunc(job.Permits, func(p Permit) bool { return strings.HasPrefix(string(p), "go ") })
+	runsGo := slices.ContainsFunc(job.Permits, func(p Permit) bool { return strings.HasPrefix(p.Command, "go ") })
 	if !runsGo && !state.Exists(filepath.Join(job.Dir, "go.mod")) {
 		return nil
 	}
@@ -116,9 +115,8 @@ func openCodePermissions(permits Permits, otherwise string) []string {
 	// The last rule that matches wins, so the order of the keys matters.
 	rules := []string{`"*":` + compact(otherwise)}
 	for _, permit := range permits {
-		command, takesMore := permit.Command()
-		pattern := strings.ReplaceAll(command, "*", "?") // there is no way to escape it
-		if takesMore {
+		pattern := strings.ReplaceAll(permit.Command, "*", "?") // there is no way to escape it
+		if permit.TakesMore {
 			pattern += " *"
 		}
 		rules = append(rules, compact(pattern)+`:"allow"`)

@@ -28,7 +28,7 @@ func TestCommandLines(t *testing.T) {
 		"opencode": `^opencode run --format json --model m --more$`,
 	} {
 		program := state.Program{Name: name, Model: "m", Args: []string{"--more"}}
-		job := agent.Job{Program: program, FilesElsewhere: "/plans", Permits: agent.PermitsFor("make test")}
+		job := agent.Job{Program: program, FilesElsewhere: "/plans", Permits: agent.PermitsFor([]string{"make test"}, nil)}
 		if got := strings.Join(prepared(t, job).Args, " "); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -37,7 +37,7 @@ func TestCommandLines(t *testing.T) {
 
 func TestOpenCodeIsDeniedAllButItsPermits(t *testing.T) {
 	t.Setenv("OPENCODE_PERMISSION", "")
-	job := agent.Job{Program: state.Program{Name: state.OpenCode}, Permits: agent.PermitsFor("jest src/*.js")}
+	job := agent.Job{Program: state.Program{Name: state.OpenCode}, Permits: agent.PermitsFor([]string{"jest src/*.js"}, nil)}
 	const want = `{"*":"deny","specwatch validate *":"allow","jest src/?.js":"allow"}`
 	if got := strings.Join(prepared(t, job).Env, " "); !strings.Contains(got, want) {
 		t.Errorf("the environment gets %s", got)
@@ -45,7 +45,7 @@ func TestOpenCodeIsDeniedAllButItsPermits(t *testing.T) {
 }
 
 func TestPermitsCoverOnlyWhatTheyName(t *testing.T) {
-	permits := agent.PermitsFor("(cd web && npm test) && go test ./... >out.txt", "git diff *")
+	permits := agent.PermitsFor([]string{"(cd web && npm test) && go test ./... >out.txt", "rm -f *"}, []string{"git diff *"})
 	for command, want := range map[string]bool{
 		"(cd web && npm test) && go test ./... >out.txt": true,
 		"cd web && npm test 2>&1":                        true,
@@ -56,6 +56,7 @@ func TestPermitsCoverOnlyWhatTheyName(t *testing.T) {
 		"npm test -- --watch":                            false,
 		"npm test; rm -r x":                              false,
 		"npm test\nrm -r x":                              false,
+		"rm -f -r /home":                                 false,
 		"npm test &":                                     false,
 		"X=1 npm test":                                   false,
 		"specwatch validated":                            false,

@@ -32,7 +32,7 @@ func (q *Questions) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-var noQuestion = spec.Pattern(`(?i)^(?:none|no|nil|null|n/?a|nothing|no (?:open |further |more )?questions?)?(?:\s*(?:[.(—–;]|- )[^?]*| (?:at this time|for now|so far)\.?)?$`)
+var noQuestion = spec.Pattern(`(?i)^(?:no\.?|(?:none|nil|null|n/?a|nothing|no (?:\w+ )?questions?)\b[^?]*)?$`)
 
 // List leaves out what only says that there are none.
 func (q Questions) List() (list []string) {

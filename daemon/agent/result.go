@@ -121,7 +121,7 @@ func markdownFields(message string) map[string][]string {
 		_, isListed := spec.CutBullet(bare)
 		_, isFieldListed := spec.CutBullet(strings.TrimSpace(openLine))
 		// An item of a list of questions may well open with a field's name.
-		isQuestion := open == "ques" && isListed && (!isFieldListed || indentOf(line.Text) > indentOf(openLine))
+		isQuestion := open == "ques" && (isListed && !isFieldListed || indentOf(line.Text) > indentOf(openLine))
 		match := fieldLine().FindStringSubmatch(bare)
 		switch {
 		case bare == "":

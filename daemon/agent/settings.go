@@ -17,6 +17,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"specwatch/daemon/state"
+	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
@@ -30,7 +31,7 @@ var settingsFiles = map[state.Preset][]string{
 	state.Claude:   {".claude/settings*.json", ".mcp.json", ".claude/{agents,commands}/**/*.md", ".claude/skills/*/SKILL.md"},
 	state.Codex:    {".codex/config.toml", ".codex/hooks.json", ".codex/rules/*.rules"},
 	state.Gemini:   {".gemini/settings.json", ".gemini/.env", ".gemini/policies/*.toml", ".gemini/agents/*.md"},
-	state.OpenCode: {"opencode.{json,jsonc}", ".opencode/*.{json,jsonc}", ".opencode/{plugin,plugins,tool,tools}/*.{js,ts}", ".opencode/{agent,agents,mode,modes}/**/*.md"},
+	state.OpenCode: {"opencode.{json,jsonc}", ".opencode/*.{json,jsonc}", ".opencode/{plugin,plugins,tool,tools}/*.{js,ts,mjs,mts,cjs,cts}", ".opencode/{agent,agents,mode,modes}/**/*.md"},
 }
 
 // harmlessKeys are those of any program's settings that are known to run and allow nothing. All others need trust.
@@ -39,8 +40,11 @@ var harmlessKeys = []string{
 	"includeCoAuthoredBy", "attribution", "cleanupPeriodDays",
 }
 
-// activeInFrontMatter finds the keys by which a skill, a command or a sub-agent runs or allows something.
-var activeInFrontMatter = spec.Pattern(`(?im)^[\s{"']*(hooks|allowed[-_]tools|permission|permissionMode|mcp_?Servers)["']?\s*:`)
+// activeInFrontMatter are the keys by which a skill, a command or a sub-agent runs or allows something.
+var activeInFrontMatter = spec.Pattern(`(?i)\b(hooks|allowed[-_]tools|permission|permissionMode|mcp_?Servers|bash)["']?\s*:`)
+
+// holdsBack is a rule of codex's that allows nothing.
+var holdsBack = spec.Pattern(`(?m)^[^#]*?\bdecision\s*=\s*["'](forbidden|prompt)["']`)
 
 // Unknown stands for a program that may be any.
 var Unknown = state.Program{ACP: "unknown"}
@@ -83,14 +87,14 @@ func activePart(files fs.FS, file string) string {
 	case ".md":
 		// The front matter is taken to reach as far as any program could take it.
 		front, _, _ := strings.Cut(strings.TrimPrefix(active, "---"), "\n---")
-		if !strings.HasPrefix(active, "---") || !activeInFrontMatter().MatchString(front) {
+		if !strings.HasPrefix(active, "---") || !isFrontMatterActive(front) {
 			return ""
 		}
 		active = strings.TrimSpace(front)
 	case ".json", ".jsonc", ".toml":
 		active = activeSettings(active, path.Ext(file) == ".toml")
 	case ".rules":
-		if !strings.Contains(active, "allow") && strings.Count(active, "prefix_rule") == strings.Count(active, `"forbidden"`) {
+		if strings.Count(active, "prefix_rule") == len(holdsBack().FindAllString(active, -1)) {
 			return ""
 		}
 	}
@@ -99,6 +103,22 @@ func activePart(files fs.FS, file string) string {
 		return active
 	}
 	return fmt.Sprintf("%s (read the rest in the file; SHA-256 %x)", diag.Shorten(active, longest/3), sha256.Sum256([]byte(active)))
+}
+
+func isFrontMatterActive(front string) bool {
+	var settings map[string]any
+	if openspec.ReadYAML(front, &settings) != nil {
+		return activeInFrontMatter().MatchString(front)
+	}
+	for key, value := range settings {
+		// As a map, "tools" is OpenCode's older way to give permissions.
+		tools, _ := value.(map[string]any)
+		turnsToolOn := key == "tools" && strings.Contains(compact(tools), "true")
+		if turnsToolOn || activeInFrontMatter().MatchString(key+":") && !isHarmless(key, value) {
+			return true
+		}
+	}
+	return false
 }
 
 // activeSettings leaves out of a file of settings all that is harmless. Of one that cannot be parsed, it leaves out nothing.

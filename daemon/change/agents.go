@@ -10,7 +10,7 @@ import (
 	"specwatch/phases"
 )
 
-// commandsForAgent are the project's commands as far as they are trusted, and those that the user allows.
+// commandsForAgent are the project's commands as far as they are trusted.
 func (r *Reader) commandsForAgent(job phases.Job) (commands []string) {
 	policy := r.Policy()
 	if setUp, awaitsTrust := policy.SetUp(); setUp != "" && !awaitsTrust && job.InWorkspace && job.Node.WorksOnCode() {
@@ -21,7 +21,7 @@ func (r *Reader) commandsForAgent(job phases.Job) (commands []string) {
 			commands = append(commands, string(command))
 		}
 	}
-	return append(commands, r.Settings().Agent.Allow...)
+	return commands
 }
 
 // AgentSettings are the repository's settings that need trust before a program runs, in the user's folder and in the changes' workspaces.
@@ -30,7 +30,8 @@ func (r *Reader) AgentSettings(ctx context.Context, program state.Program) []sta
 }
 
 func (r *Reader) agentSettings(ctx context.Context, program state.Program, records []workspace.Record) []state.Grant {
-	grants := agent.SettingsIn(r.Keeper().Top(), r.Root, program)
+	inCheckout := agent.SettingsIn(r.Keeper().Top(), r.Root, program)
+	grants := slices.Clone(inCheckout)
 	for _, record := range records {
 		if !record.HasWorkspace() {
 			continue
@@ -42,13 +43,15 @@ func (r *Reader) agentSettings(ctx context.Context, program state.Program, recor
 			}
 		}
 	}
-	// A file that git ignores has not come with the repository, and is the user's own.
+	// A file of the user's folder that git ignores has not come with the repository, and is their own.
 	var files []string
-	for _, grant := range grants {
+	for _, grant := range inCheckout {
 		files = append(files, string(grant.Setting))
 	}
 	ignored, _ := r.ignoredCode(ctx, files) // where git cannot say, none is
-	return slices.DeleteFunc(grants, func(grant state.Grant) bool { return slices.Contains(ignored, string(grant.Setting)) })
+	return slices.DeleteFunc(grants, func(grant state.Grant) bool {
+		return slices.Contains(inCheckout, grant) && slices.Contains(ignored, string(grant.Setting))
+	})
 }
 
 // untrustedSettings are the files that keep a phase's agent from starting.

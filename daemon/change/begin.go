@@ -109,7 +109,7 @@ func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job p
 		return run, nil
 	}
 	run.Agent = r.Agents().For(wanted.Phase)
-	run.Worker, run.Permits = run.Agent.Worker(), agent.PermitsFor(r.commandsForAgent(job)...)
+	run.Worker, run.Permits = run.Agent.Worker(), agent.PermitsFor(r.commandsForAgent(job), r.Settings().Agent.Allow)
 	prompt, err := r.Prompt(ctx, r.engine.SkillPlaces().Discover(), v, job)
 	run.Prompt = prompt.Text
 	return run, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
@@ -26,7 +27,7 @@ type Prompt struct {
 func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
 	brief.Config.Context = r.Context()
-	brief.Commands = append(r.commandsForAgent(job), "specwatch validate "+string(v.Change.Name))
+	brief.Commands = slices.Concat(r.commandsForAgent(job), []string{"specwatch validate " + string(v.Change.Name)}, r.Settings().Agent.Allow)
 	brief.IsLimited = agent.IsHeldToPermits(r.Agents().For(job.Node.ID))
 	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {
 		brief.Prefix = filepath.ToSlash(folder) + "/"

@@ -70,11 +70,14 @@ func (v *View) notes() []Note {
 }
 
 // findCode reads a file of the change's code, or any other that git does not ignore: a note keeps some of its lines, and is committed.
-// The name is a path from the top or from the project's root, or the end of one that the change has edited.
+// The name is a full path, one from the top or from the project's root, or the end of one that the change has edited.
 func (r *Reader) findCode(ctx context.Context, v *View, name string) (file, text string, isFound bool) {
 	keeper, top := r.Keeper(), r.Keeper().Top()
 	if v.Record.HasWorkspace() {
 		top = keeper.Own(v.Record).Top()
+	}
+	for _, folder := range []string{top, keeper.Top()} {
+		name = strings.TrimPrefix(name, filepath.ToSlash(folder)+"/")
 	}
 	listed := v.Code.Paths()
 	candidates := []string{name, keeper.FromTop(name)}

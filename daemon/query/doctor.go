@@ -99,6 +99,9 @@ func examineTrust(ctx context.Context, r *change.Reader) Examination {
 	var problems diag.Problems
 	for _, grant := range policy.Pending {
 		message := fmt.Sprintf("%s (%q) is not trusted", grant.Setting, grant.Value)
+		if grant.IsForAgent {
+			message = string(grant.Setting) + " is not trusted" // it may hold a key, and this output gets pasted
+		}
 		if grant.Value == "" {
 			message = "the removal of " + string(grant.Setting) + " is not trusted"
 		}

@@ -7,11 +7,12 @@ import (
 	"specwatch/phases/notes"
 )
 
-// Question is one that an agent has asked. Its answer is in approvals.md.
+// Question is one that an agent has asked. Its answer is a copy of what approvals.md has.
 type Question struct {
-	ID    string `json:"id"`
-	Phase string `json:"phase"`
-	Text  string `json:"text"`
+	ID     string `json:"id"`
+	Phase  string `json:"phase"`
+	Text   string `json:"text"`
+	Answer string `json:"answer,omitempty"`
 }
 
 // Round is the notes that were sent together, with one tick of revise.

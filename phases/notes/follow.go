@@ -11,6 +11,9 @@ import (
 // slack is how many lines may have been added between two of an excerpt.
 const slack = 10 * contextLines
 
+// nearLines is how far from a note's line an edit is still shown beside it.
+const nearLines = 4
+
 // Placed is a note, with what has become of its line.
 type Placed struct {
 	Note
@@ -18,7 +21,7 @@ type Placed struct {
 	Now int
 	// IsOutdated is set where the line has been edited or removed.
 	IsOutdated bool
-	// Change is the edit at the line or nearest to it, as lines of a diff.
+	// Change is the line, with the edit at it or next to it, as lines of a diff.
 	Change []string
 }
 
@@ -31,22 +34,36 @@ func Follow(note Note, text string) Placed {
 	if len(anchors) == 0 && (c.isCutAbove || c.isCutBelow || len(lines) == 0) {
 		return Placed{Note: note, IsOutdated: true, Change: []string{"-" + note.Quote()}}
 	}
-	placed := Placed{Note: note}
-	offset, nearest := 0, len(note.Excerpt)+1
+	placed := Placed{Note: note, Change: []string{" " + note.Quote()}}
+	offset, nearest := 0, nearLines+1
 	for _, edit := range c.edits(anchors) {
-		if edit.End <= c.own {
-			offset = edit.ReplEnd - edit.End
-		} else if edit.Start <= c.own {
+		isAtLine := edit.Start <= c.own && c.own < edit.End
+		if isAtLine {
 			placed.IsOutdated, offset = true, edit.ReplStart-c.own
+		} else if edit.End <= c.own {
+			offset = edit.ReplEnd - edit.End
 		}
-		isEmpty := edit.Start == edit.End && edit.ReplStart == edit.ReplEnd
-		if away := max(edit.Start-c.own, c.own-edit.End+1, 0); away < nearest && !isEmpty {
+		away := max(edit.Start-c.own, c.own-edit.End+1, 0)
+		if isAtLine || away < nearest && c.isCertain(edit, anchors) {
 			nearest = away
-			placed.Change = slices.Concat(marked("-", note.Excerpt[edit.Start:edit.End]), marked("+", lines[edit.ReplStart:edit.ReplEnd]))
+			placed.Change = slices.Concat(
+				marked(" ", note.Excerpt[min(c.own, edit.Start):edit.Start]),
+				marked("-", note.Excerpt[edit.Start:edit.End]),
+				marked("+", lines[edit.ReplStart:edit.ReplEnd]),
+				marked(" ", note.Excerpt[edit.End:max(c.own+1, edit.End)]),
+			)
 		}
 	}
 	placed.Now = min(c.own+offset+1, len(lines))
 	return placed
+}
+
+// isCertain is false for an empty edit, and for one towards a cut end of the excerpt, where a line may only have moved into sight.
+func (c comparison) isCertain(edit lcs.Diff, anchors []anchor) bool {
+	isEmpty := edit.Start == edit.End && edit.ReplStart == edit.ReplEnd
+	isAbove := c.isCutAbove && edit.End <= anchors[0].old
+	isBelow := c.isCutBelow && edit.Start > anchors[len(anchors)-1].old
+	return !isEmpty && !isAbove && !isBelow
 }
 
 // comparison is of an excerpt with a whole file.

@@ -4,6 +4,7 @@ package notes
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,3 +100,10 @@ func linesOf(text string) (lines []string) {
 
 // Place names the file and the line: "src/a.go:12".
 func (n Note) Place() string { return fmt.Sprintf("%s:%d", n.File, n.Line) }
+
+// IsMostlyIn reports whether a text has most of the lines around the note's, as its file would after a rename.
+func (n Note) IsMostlyIn(text string) bool {
+	lines := linesOf(text)
+	lacking := slices.DeleteFunc(slices.Clone(n.Excerpt), func(line string) bool { return slices.Contains(lines, line) })
+	return 2*len(lacking) < len(n.Excerpt)
+}

@@ -60,12 +60,13 @@ func TestFollowing(t *testing.T) {
 		after []string
 		want  string
 	}{
-		"untouched":           {before, "17 false []"},
-		"moved down":          {functions("xyabcde"), "31 false []"},
+		"untouched":           {before, "17 false [ \t\treturn err]"},
+		"moved down":          {functions("xyabcde"), "31 false [ \t\treturn err]"},
 		"moved past others":   {functions("abdefghijklmc"), "87 false"},
-		"indented":            {with(17, 17, "return err"), "17 false []"},
+		"an edit at the edge": {with(9, 9), "16 false [ \t\treturn err]"},
+		"indented":            {with(17, 17, "return err"), "17 false [ \t\treturn err]"},
 		"edited":              {with(17, 17, "wrap"), "17 true [-\t\treturn err +wrap]"},
-		"a line put above it": {with(17, 16, "log"), "18 false [+log]"},
+		"a line put above it": {with(17, 16, "log"), "18 false [+log  \t\treturn err]"},
 		"removed":             {with(16, 18), "16 true"},
 		"the file gone":       {nil, "0 true [-\t\treturn err]"},
 	} {
