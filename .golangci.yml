@@ -41,7 +41,7 @@ linters:
           allow: [specwatch/gitstore$, specwatch/gitstore/gitcmd, specwatch/gitstore/clone]
           deny: *upwards
         diag:
-          files: ["**/openspec/diag/*.go", "!$test"]
+          files: ["**/openspec/diag/*.go", "**/openspec/threeway/*.go", "!$test"]
           deny: *upwards
         disk-and-spec:
           files: ["**/openspec/disk/*.go", "**/openspec/spec/*.go", "!$test"]
@@ -56,7 +56,7 @@ linters:
         merge:
           files: ["**/openspec/merge/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/openspec/merge/account]
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/openspec/merge/account, specwatch/openspec/threeway]
           deny: *upwards
         openspec:
           files: ["**/openspec/*.go", "!$test"]
@@ -66,7 +66,7 @@ linters:
         approvals-and-evidence:
           files: ["**/phases/approvals/*.go", "**/phases/evidence/*.go", "**/phases/notes/*.go", "!$test"]
           list-mode: lax
-          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/phases/notes, specwatch/phases/approvals]
+          allow: [specwatch/openspec/diag, specwatch/openspec/spec, specwatch/openspec/threeway, specwatch/phases/notes, specwatch/phases/approvals]
           deny: *upwards
         phases:
           files: ["**/phases/*.go", "!$test"]
@@ -79,7 +79,7 @@ linters:
           allow: [specwatch/openspec, specwatch/phases]
           deny: *upwards
         state:
-          files: ["**/daemon/state/*.go", "!$test"]
+          files: ["**/daemon/state/*.go", "**/daemon/mergetool/*.go", "!$test"]
           list-mode: lax
           deny: &upwards-in-daemon
             - { pkg: "specwatch/daemon", desc: "imports run down the list in docs/architecture.md" }
@@ -154,7 +154,7 @@ linters:
             - specwatch/daemon$
           deny: *upwards-in-daemon
         pure:
-          files: ["**/phases/**", "**/openspec/spec/**", "**/openspec/merge/**", "**/openspec/diag/**", "!$test"]
+          files: ["**/phases/**", "**/openspec/spec/**", "**/openspec/merge/**", "**/openspec/diag/**", "**/openspec/threeway/**", "!$test"]
           deny:
             - { pkg: "os", desc: "this package does no I/O" }
             - { pkg: "net$", desc: "this package does no I/O" }

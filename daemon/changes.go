@@ -7,6 +7,7 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/state"
 	"specwatch/openspec"
+	"specwatch/openspec/spec"
 )
 
 // changeTable is what the loop knows of the active changes, so that a save wakes only those that it concerns.
@@ -19,6 +20,7 @@ type changeTable struct {
 type knownChange struct {
 	name      openspec.Name
 	dependsOn []change.Key
+	offer     spec.Digest
 	// timesPutOff counts the steps in a row that found its files still being saved.
 	timesPutOff int
 }
@@ -34,10 +36,10 @@ func (t *changeTable) update(name openspec.Name, edit func(*knownChange)) {
 	t.byStateFile[state.ChangeFile(name)] = known
 }
 
-// beginStep has any spec wake a change until its step says which ones it has read.
+// beginStep has any spec or change wake a change until its step says which ones it has read.
 func (t *changeTable) beginStep(name openspec.Name) (timesPutOff int) {
 	t.update(name, func(known *knownChange) {
-		known.dependsOn = []change.Key{change.AllSpecs}
+		known.dependsOn = []change.Key{change.AllSpecs, change.AllChanges}
 		timesPutOff = known.timesPutOff
 	})
 	return timesPutOff
@@ -47,14 +49,20 @@ func (t *changeTable) putOff(name openspec.Name) {
 	t.update(name, func(known *knownChange) { known.timesPutOff++ })
 }
 
-func (t *changeTable) endStep(step change.Result) {
+// endStep reports whether the step is news to the changes that build on its own.
+func (t *changeTable) endStep(step change.Result) (isNews bool) {
 	if step.Status != nil {
-		t.update(step.Change, func(known *knownChange) { known.dependsOn, known.timesPutOff = step.DependsOn, 0 })
-		return
+		t.update(step.Change, func(known *knownChange) {
+			isNews = known.offer != step.Offer
+			known.dependsOn, known.offer, known.timesPutOff = step.DependsOn, step.Offer, 0
+		})
+		return isNews
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	isNews = t.byStateFile[state.ChangeFile(step.Change)].offer != ""
 	delete(t.byStateFile, state.ChangeFile(step.Change))
+	return isNews
 }
 
 func (t *changeTable) withStateFile(file string) (openspec.Name, bool) {

@@ -88,7 +88,13 @@ func (l *loop) reconcile(ctx context.Context, name openspec.Name, lookAtCode boo
 // note takes in a step that has been saved.
 func (l *loop) note(step change.Result) {
 	l.events.step(step)
-	l.changes.endStep(step)
+	if isNews := l.changes.endStep(step); isNews {
+		for _, name := range l.changes.dependingOn(change.Key(step.Change.Dir())) {
+			if name != step.Change {
+				l.queue.addBehind(changeUnit(name))
+			}
+		}
+	}
 	if step.Status == nil {
 		l.retries.forget(task{unit: changeUnit(step.Change), isRun: true})
 	}
@@ -137,7 +143,7 @@ func (l *loop) recordSpecs(ctx context.Context, folder change.Key) error {
 	if err != nil || len(events) == 0 && folder != change.AllSpecs {
 		return err
 	}
-	undone, err := l.project.UndoneMerges(ctx)
+	undone, err := l.project.ArchiveWarnings(ctx)
 	l.events.problemsOf(specsUnit, undone)
 	return err
 }

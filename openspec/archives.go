@@ -130,7 +130,7 @@ func (t *Tree) readArchive(folder Name, wanted Among) *merge.Archived {
 	}
 	if lists(entries, BaseFile) {
 		f, _ := t.Read(folder.Archived(BaseFile), disk.MaxParsed)
-		a.Base, _ = decodeBase(f.Text()) // a damaged one is no evidence
+		a.Base, _ = DecodeBase(f.Text()) // a damaged one is no evidence
 	}
 	return a
 }

@@ -22,7 +22,8 @@ func EncodeBase(base merge.Base) []byte {
 	return encodeJSON(baseFile{baseVersion, base})
 }
 
-func decodeBase(text string) (merge.Base, diag.Problems) {
+// DecodeBase reads a .base.json.
+func DecodeBase(text string) (merge.Base, diag.Problems) {
 	var file baseFile
 	err := json.Unmarshal([]byte(text), &file)
 	switch {

@@ -30,6 +30,7 @@ type Change struct {
 	// Attachments are the other files, which are kept but not read.
 	Attachments []string
 	Metadata    Metadata
+	DependsOn   []Dependency
 	Deltas      []merge.Source
 	Base        merge.Base
 	// texts are the attachments that may be Markdown under another extension.
@@ -121,12 +122,11 @@ func (c *Change) interpret() {
 	}
 	if f, ok := c.Files[BaseFile]; ok {
 		var problems diag.Problems
-		c.Base, problems = decodeBase(f.Text())
+		c.Base, problems = DecodeBase(f.Text())
 		c.Problems = append(c.Problems, problems.In(c.Name.Path(BaseFile))...)
 	}
-	if sheet := c.Files[ApprovalsFile].Text(); strings.Contains(sheet, "<<<<<<< ") {
-		c.Problems = append(c.Problems, slices.DeleteFunc(spec.Parse(sheet).Problems, func(p diag.Problem) bool { return p.Code != diag.ConflictMarker }).In(c.Name.Path(ApprovalsFile))...)
-	}
+	c.Problems = append(c.Problems, spec.ConflictMarkers(c.Files[ApprovalsFile].Text()).In(c.Name.Path(ApprovalsFile))...)
+	c.readDependencies()
 	deltas, problems := findDeltas(c.Name.Dir(), slices.Sorted(maps.Keys(c.Files)), func(file string) string { return c.Files[file].Text() })
 	for _, source := range deltas {
 		source.Text = c.Files[c.Local(source.File)].Text()

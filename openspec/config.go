@@ -54,6 +54,10 @@ type Config struct {
 	Gates        []string
 	GatesLine    int
 	CommitBranch bool
+	// RequireChange are the patterns of the code that a pull request may touch only with a change.
+	RequireChange []string
+	// HasOwnKey is set where there is a key "specwatch".
+	HasOwnKey bool
 
 	Problems diag.Problems
 }
@@ -76,6 +80,7 @@ func (t *Tree) Config() Config {
 // ParseConfig reads a config's text.
 func ParseConfig(text string) Config {
 	c := Config{Rules: map[string][]string{}, Hooks: map[Hook]Command{}}
+	c.HasOwnKey = strings.HasPrefix(text, "specwatch:") || strings.Contains(text, "\nspecwatch:") // whatever else is wrong with it
 	root, problems := ParseYAML(mendRules(text))
 	if problems != nil {
 		c.Problems = problems
@@ -93,6 +98,7 @@ func ParseConfig(text string) Config {
 	for phase, operation := range root.At("operations").entries() {
 		c.readRules(phase.Text(), operation.At("guidance"))
 	}
+	c.HasOwnKey = c.HasOwnKey || root.At("specwatch").exists()
 	c.readOwn(root.At("specwatch"))
 	return c
 }
@@ -128,7 +134,8 @@ func (c *Config) readRules(phase string, rules Node) {
 
 // readOwn is strict, since a mistyped key here would silently drop a gate or a test.
 func (c *Config) readOwn(own Node) {
-	c.known(own, "specwatch", "gates", "commit", "workspace", "verify", "hooks")
+	c.known(own, "specwatch", "gates", "commit", "workspace", "verify", "hooks", "require_change")
+	c.RequireChange = c.patterns(own.At("require_change"))
 	if gates := own.At("gates"); gates.exists() {
 		c.Gates, c.GatesLine = []string{}, gates.line()
 		for _, gate := range gates.Items() {
@@ -138,7 +145,7 @@ func (c *Config) readOwn(own Node) {
 	c.CommitBranch = c.choice(own, "commit", "history", "branch")
 	c.InPlace = c.choice(own, "workspace", "isolated", "in-place")
 	c.known(own.At("verify"), "specwatch.verify", "setup_command", "build_command", "test_command", "results", "parallel")
-	c.readResults(own.At("verify", "results"))
+	c.Results = c.patterns(own.At("verify", "results"))
 	if setUp := own.At("verify", "setup_command"); setUp.exists() {
 		c.SetUp = new(Command)
 		c.command(setUp, c.SetUp)
@@ -155,17 +162,32 @@ func (c *Config) readOwn(own Node) {
 	}
 }
 
-func (c *Config) readResults(patterns Node) {
-	for _, item := range patterns.Items() {
+// RequiresChange reports whether the last pattern that matches a file, or a folder above it, is not one that opens with "!".
+func (c Config) RequiresChange(file string) (isRequired bool) {
+	for _, pattern := range c.RequireChange {
+		pattern, isException := strings.CutPrefix(pattern, "!")
+		if !strings.Contains(pattern, "/") && strings.Contains(pattern, "*") {
+			pattern = "**/" + pattern // as in .gitignore, "*.go" is at any depth
+		}
+		if doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file) {
+			isRequired = !isException
+		}
+	}
+	return isRequired
+}
+
+func (c *Config) patterns(list Node) (patterns []string) {
+	for _, item := range list.Items() {
 		pattern := path.Clean(strings.ReplaceAll(item.Text(), `\`, "/"))
 		switch {
 		case item.Text() == "":
 		case !item.isScalar() || !fs.ValidPath(pattern) || !doublestar.ValidatePattern(pattern):
-			c.fault(item, diag.Quote(item.Text())+" is no pattern of files inside the project", `Write it as "reports/**/*.xml", in quotes.`)
+			c.fault(item, diag.Quote(item.Text())+" is no pattern of files inside the project", `Write it as "src/**/*.xml", in quotes.`)
 		default:
-			c.Results = append(c.Results, pattern)
+			patterns = append(patterns, pattern)
 		}
 	}
+	return patterns
 }
 
 // choice reads a setting that has two values, and reports whether it has the unusual one.

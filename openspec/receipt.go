@@ -71,6 +71,11 @@ func (t *Tree) Receipt(folder Name) Receipt {
 	return r
 }
 
+// HasReceipt reports whether specwatch has archived a folder, or a person has accepted it as it is.
+func (t *Tree) HasReceipt(folder Name) bool {
+	return t.Exists(folder.Archived(ReceiptFile)) || t.Receipt(folder).Change != ""
+}
+
 // Accepting is the write that adds to the requirements which an archived change's receipt lets go.
 func (t *Tree) Accepting(folder Name, subjects []merge.Subject) (Write, error) {
 	file := folder.Archived(ReceiptFile)

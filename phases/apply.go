@@ -13,6 +13,11 @@ import (
 func (d *decider) apply(n Node, reached bool) State {
 	d.out.HasReachedCode, d.out.baselineNote = reached, d.baselineNote()+d.asidesNote(n)
 	d.gatherEvidence(reached)
+	if len(d.in.WaitsFor) > 0 {
+		others := SomeOf(d.in.WaitsFor)
+		obstacle := diag.Error(diag.WaitsForOther, 0, "this change builds on "+others, "Archive that first.")
+		d.waitOnceReached(reached, "wait for the archive of "+others, obstacle)
+	}
 	if d.in.Graph.OnlyDescribes {
 		return Skipped
 	}
@@ -43,6 +48,9 @@ func (d *decider) apply(n Node, reached bool) State {
 func (d *decider) awaitWork(n Node, reached, isSentBack bool) (state State, isFinished bool) {
 	if d.blocks(d.findMissingCode(), reached) {
 		return Review, false
+	}
+	if len(d.in.WaitsFor) > 0 {
+		return Blocked, false
 	}
 	d.hasConflict, state = d.awaitResolution(n, reached)
 	if d.hasConflict && !isSentBack {

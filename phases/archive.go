@@ -8,6 +8,7 @@ import (
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
+	"specwatch/phases/approvals"
 )
 
 // archive is the rule for the last phase. It sets Decision.Archive and Decision.Land once nothing stands in their way.
@@ -21,19 +22,29 @@ func (d *decider) archive(n Node, reached bool) State {
 		if !isReady {
 			return waiting
 		}
-		d.out.Land = d.in.Local.Live
+		d.out.Land = d.mayAct()
 	}
 	if !isApproved {
 		return state
 	}
 	delete(d.holds, n.ID)
-	d.out.Archive = d.in.Local.Live
-	if d.out.Archive {
+	d.out.Archive = d.mayAct()
+	toContinue := "run specwatch continue " + string(d.in.Change.Name) + " to archive it, since "
+	switch {
+	case d.out.Archive:
 		d.addNextAction("the archive, which specwatch watch or specwatch archive carries out")
-	} else {
-		d.addNextAction("run specwatch continue " + string(d.in.Change.Name) + " to archive it, since nobody has worked on it in this clone")
+	case d.in.Local.Live:
+		d.addNextAction(toContinue + "its approval came through git")
+	default:
+		d.addNextAction(toContinue + "nobody has worked on it in this clone")
 	}
 	return Ready
+}
+
+// mayAct reports whether it is for this clone to archive or land the change.
+func (d *decider) mayAct() bool {
+	hasNewTick := slices.ContainsFunc(d.out.Approvals.Boxes, func(box approvals.Box) bool { return box.Ticked && !d.wasTicked(box) })
+	return d.in.Local.Live && (!d.in.Local.HasPulledGoAhead || hasNewTick)
 }
 
 // checkCode adds the findings that only the archive and a landing wait for. It reports whether the code could land.

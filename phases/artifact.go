@@ -61,9 +61,13 @@ func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
 	for _, file := range a.files {
 		text := change.Files[file].Text()
 		// The merge reports this of a delta.
-		if strings.Contains(text, "\x00") && !n.IsDeltas() && n.Artifact.Matches(file) && strings.HasSuffix(file, ".md") {
+		if n.IsDeltas() || !n.Artifact.Matches(file) || !strings.HasSuffix(file, ".md") {
+			continue
+		}
+		if strings.Contains(text, "\x00") {
 			problems = append(problems, spec.Misencoded(text).In(change.Name.Path(file))...)
 		}
+		problems = append(problems, spec.ConflictMarkers(text).In(change.Name.Path(file))...)
 	}
 	for _, p := range change.Problems.Errors() {
 		file := change.Local(p.File)

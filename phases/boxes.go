@@ -1,6 +1,7 @@
 package phases
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +92,7 @@ func (d *decider) readFromFile(labels []approvals.Label, digest spec.Digest, edi
 		case d.isFrozen(box.Box):
 			d.addNotice(clearedNotice(box.Label))
 		case !found.WasTyped() || d.countsAsTyped(found, box.Box, edited):
-			box.Ticked = true
+			box.Ticked, box.By = true, cmp.Or(box.By, found.By)
 		}
 	}
 	return box
@@ -182,7 +183,9 @@ func (d *decider) offerIf(wanted bool, box approvals.Box) {
 
 // tickFor ticks a box on a person's behalf. how goes on the record. A phase that has asked something is left to the person.
 func (d *decider) tickFor(how string, box *reading) {
-	if !box.Ticked && !d.sheet.running && !d.isAsking(ID(box.Subject)) {
+	phase := ID(box.Subject)
+	mayYetAsk := box.Verb == approvals.Approve && d.out.Local.Runs[phase].Active != nil && d.out.Local.Runs[phase].Active.Worker.IsAgent()
+	if !box.Ticked && !d.sheet.running && !mayYetAsk && !d.isAsking(phase) {
 		box.Ticked = true
 		d.sheet.tickedBy[box.Label] = how
 	}

@@ -44,6 +44,7 @@ func Decide(snapshot Snapshot, news News) Decision {
 	d.bindReport(d.in.Graph.NodeOfKind(Verifying), news)
 	d.decidePhases()
 	d.recordQuestions()
+	d.noteReportFailure()
 	for _, box := range slices.Concat(d.findingBoxes, d.answerBoxes) {
 		d.offer(box)
 	}
@@ -89,7 +90,7 @@ type decider struct {
 
 func newDecider(snapshot Snapshot) *decider {
 	d := &decider{in: snapshot, artifacts: map[ID]artifact{}, passed: map[ID]bool{}, holds: map[ID]hold{}}
-	d.out = Decision{Local: snapshot.Local.forNextDecision(), gates: snapshot.Gates, toFix: map[ID]diag.Problems{}}
+	d.out = Decision{Local: snapshot.Local.forNextDecision(), gates: snapshot.Gates, ownStates: map[ID]State{}, toFix: map[ID]diag.Problems{}}
 	return d
 }
 
@@ -134,9 +135,11 @@ func (d *decider) validate() {
 	all := slices.Concat(d.in.Problems, d.in.Change.Problems, d.out.Merge.Findings())
 	_, hasIdea := d.in.Change.Files[openspec.IdeaFile]
 	for _, n := range d.in.Graph.Nodes {
-		if n.Kind == Planning {
-			all = append(all, d.artifacts[n.ID].problems...)
+		problems := d.artifacts[n.ID].problems
+		if n.Kind != Planning {
+			problems = slices.DeleteFunc(slices.Clone(problems), func(p diag.Problem) bool { return p.Code != diag.ConflictMarker })
 		}
+		all = append(all, problems...)
 		if n.Essential && !hasIdea && !d.artifacts[n.ID].exists() {
 			missing := diag.Warning(diag.Empty, 0, "the file is missing", "Write it.")
 			all = append(all, missing.In(d.in.Change.Name.Path(n.Output())))
@@ -168,7 +171,7 @@ func (d *decider) decidePhases() {
 		reached = reached || d.isLandingDue || d.out.Land // the code can land without the archive
 		state = d.awaitAnswers(n, state, reached, earlierActions)
 		state = d.delegate(n, state, reached, earlierActions)
-		d.passed[n.ID] = reached && state.IsOver()
+		d.passed[n.ID], d.out.ownStates[n.ID] = reached && state.IsOver(), state
 		if !reached && state != Skipped && state != Running {
 			state = Blocked
 		}

@@ -92,6 +92,9 @@ type Decision struct {
 	Stops []ID
 
 	gates []ID
+	// ownStates are the phases' states whether or not they are reached, and reportFailure is why the report does not pass.
+	ownStates     map[ID]State
+	reportFailure string
 	// toFix has the problems that each phase's next run is to put right.
 	toFix map[ID]diag.Problems
 	// commandOutput is what the build and test commands gave, and baselineNote what they gave before the change had code.

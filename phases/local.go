@@ -12,6 +12,8 @@ import (
 type Local struct {
 	// Live is set once a person has worked on the change in this clone. Until then nothing is run or archived.
 	Live bool `json:"live"`
+	// HasPulledGoAhead is set from when git brings a tick that would archive or land the change, until a person here runs a command or ticks a box.
+	HasPulledGoAhead bool `json:"pulledGoAhead,omitempty"`
 	// Ticks are the boxes that were ticked at the last decision.
 	Ticks []approvals.Tick `json:"ticks,omitempty"`
 	// Used are the digests of the boxes that act once and have done so, so that a stale editor buffer cannot repeat them.
@@ -126,4 +128,6 @@ func (l Local) HasAgentInPlace() bool {
 }
 
 // notePersonsDecision starts the count of runs again.
-func (l *Local) notePersonsDecision() { l.RunsSinceDecision, l.MayBeAgents = 0, false }
+func (l *Local) notePersonsDecision() {
+	l.RunsSinceDecision, l.MayBeAgents, l.HasPulledGoAhead = 0, false, false
+}

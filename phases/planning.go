@@ -210,6 +210,7 @@ func (d *decider) readRevision(n Node, a artifact) reading {
 		}
 		if wasOpen {
 			d.useUp(stale)
+			d.keepUnrecordedNotes(n.ID, revise.Note())
 			d.closeRound(n.ID)
 			d.holds[n.ID] = hold{revised, a.name + " changed after a revision was asked for."}
 			d.addEvent(Event{Phase: n.ID, Text: "close the revision of " + string(n.ID), Body: revise.Note()})

@@ -86,6 +86,15 @@ func (d *decider) warnOfLostNotes(all []notes.Note) {
 	}
 }
 
+// keepUnrecordedNotes is for a revision that no decision has seen open, as when it was merged with the edit of another branch.
+func (d *decider) keepUnrecordedNotes(id ID, text string) {
+	if d.openRound(id) < 0 && text != "" {
+		unanchored := notes.Parse(text, func(string) (string, string, bool) { return "", "", false })
+		round := evidence.Round{Phase: string(id), Number: d.out.LastAnsweredRound(id).Number + 1, Notes: unanchored}
+		d.out.Evidence.Rounds = append(d.out.Evidence.Rounds, round)
+	}
+}
+
 // closeRound marks a phase's open round as answered, and forgets what the gates no longer need of earlier ones.
 func (d *decider) closeRound(id ID) {
 	open := d.openRound(id)

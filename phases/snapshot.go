@@ -16,7 +16,9 @@ type Snapshot struct {
 	// Gates are the phases that need a person's approval.
 	Gates []ID
 	Specs merge.Specs
-	Local Local
+	// WaitsFor are the active changes that this one builds on. Specs are as those will leave them.
+	WaitsFor []openspec.Name
+	Local    Local
 	// Problems are those of the project, such as its config. An error holds up the archive.
 	Problems diag.Problems
 	// Commands identifies the build and test commands; it is "" with none.
@@ -45,8 +47,8 @@ type Snapshot struct {
 	UntrustedSettings func(ID) []string
 	// Edited is set when an artifact or a tick has changed since the last decision.
 	Edited bool
-	// CommittedTicks are the ticks that git has committed. A hand-typed line
-	// among them may have been typed anywhere, and for any text.
+	// CommittedTicks are the ticks that git has committed. They may have been
+	// given anywhere, and a hand-typed line among them for any text.
 	CommittedTicks []approvals.Tick
 }
 

@@ -1,6 +1,7 @@
 package phases
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,7 +130,7 @@ func (d *decider) whyNotOffered(label approvals.Label) string {
 
 // recordTicks remembers the ticks, and makes an event of each that is new or has been taken back.
 func (d *decider) recordTicks() {
-	for _, box := range d.out.Approvals.Boxes {
+	for i, box := range d.out.Approvals.Boxes {
 		tick, wasTicked := d.in.Local.findTick(box.Label, box.Digest)
 		switch {
 		case box.Ticked && !wasTicked:
@@ -138,6 +139,8 @@ func (d *decider) recordTicks() {
 			d.recordUntick(box)
 		}
 		if box.Ticked {
+			tick.By = approvals.Name(cmp.Or(box.By, tick.By))
+			d.out.Approvals.Boxes[i].By = tick.By
 			d.out.Local.Ticks = append(d.out.Local.Ticks, tick)
 		}
 	}
@@ -145,6 +148,9 @@ func (d *decider) recordTicks() {
 
 func (d *decider) recordNewTick(box approvals.Box) approvals.Tick {
 	tick := approvals.Tick{Label: box.Label, Digest: box.Digest, By: d.sheet.actor}
+	if slices.Contains(d.in.CommittedTicks, approvals.Tick{Label: box.Label, Digest: box.Digest}) && d.sheet.found.HasTick(box.Digest) {
+		tick.By = "" // whoever has committed it may have got it from someone else
+	}
 	event := d.eventFor(box)
 	if how := d.sheet.tickedBy[box.Label]; how != "" {
 		tick.By += " with " + how

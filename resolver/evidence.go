@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"specwatch/openspec/spec"
 	"specwatch/phases/evidence"
 )
 
@@ -18,7 +19,7 @@ func (b Brief) failingTests() string {
 	for i, failure := range b.Job.Failures {
 		text.WriteString("- " + failure.Name + "\n")
 		if i < mostExplained && strings.TrimSpace(failure.Output) != "" {
-			text.WriteString("\n" + fenced("text", failure.Output) + "\n")
+			text.WriteString("\n" + spec.Fence("text", failure.Output) + "\n")
 		}
 	}
 	return text.String()
@@ -107,5 +108,5 @@ func (b Brief) diff() string {
 		}
 		text.WriteString(fileStart + file)
 	}
-	return fenced("diff", strings.ToValidUTF8(text.String(), "?"))
+	return spec.Fence("diff", strings.ToValidUTF8(text.String(), "?"))
 }

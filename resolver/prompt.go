@@ -61,7 +61,9 @@ type Brief struct {
 	Change *openspec.Change
 	// Specs are the main specs that the deltas are for.
 	Specs []string
-	Job   phases.Job
+	// BuildsOn are the active changes that this one waits for.
+	BuildsOn []openspec.Name
+	Job      phases.Job
 	// Commands are those that the agent is told of. IsLimited is set where it may run no others.
 	Commands  []string
 	IsLimited bool
@@ -91,7 +93,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	if node.Kind != phases.Applying {
 		task += "\nWrite `" + b.Prefix + b.Change.Name.Path(node.Output()) + "`"
 		if template != "" {
-			task += " in this form, replacing each comment:\n\n" + fenced("markdown", template)
+			task += " in this form, replacing each comment:\n\n" + spec.Fence("markdown", template)
 		} else {
 			task += ".\n"
 		}
@@ -115,15 +117,6 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	}
 	section("Result", builtIn("instructions/result.md"))
 	return strings.TrimLeft(strings.Join(blocks, "\n"), "\n"), standards, nil
-}
-
-// fenced uses a fence that the text cannot close.
-func fenced(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + strings.Trim(text, "\r\n") + "\n" + fence + "\n"
 }
 
 // guidance takes the project's own text first, then the schema's, then ours.
@@ -178,6 +171,9 @@ func (b Brief) inputs() []string {
 	}
 	for _, file := range b.Specs {
 		inputs = append(inputs, "`"+b.Prefix+file+"` (the main spec as it stands)")
+	}
+	for _, name := range b.BuildsOn {
+		inputs = append(inputs, "`"+b.Prefix+name.Dir()+"/` (a change that comes first; its deltas are not in the main specs yet)")
 	}
 	if b.Job.Node.IsPartOfPlan() && len(b.Specs) == 0 {
 		inputs = append(inputs, "`"+b.Prefix+openspec.SpecsDir+"/` (the main specs, one folder for each domain)")

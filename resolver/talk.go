@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -80,7 +81,7 @@ func (b Brief) linesOfNotes() (text string) {
 		case note.Now != note.Line:
 			heading += fmt.Sprintf(", now line %d", note.Now)
 		}
-		text += heading + ":\n" + fenced("", note.Quote()) + "\n"
+		text += heading + ":\n" + spec.Fence("", note.Quote()) + "\n"
 	}
 	return text
 }

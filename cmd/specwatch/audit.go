@@ -51,6 +51,10 @@ func (p *printer) findings(found change.Findings, accepted bool) {
 		p.text(strong, u.Name)
 		p.line(plain, fmt.Sprintf("  %s by %s, and undone in %s", u.Op, u.Folder, u.Problem().Where()))
 	}
+	for _, folder := range found.Bypassed {
+		p.text(strong, string(folder))
+		p.line(plain, "  archived by something other than specwatch, without its gates")
+	}
 	if accepted {
 		p.line(good, "Accepted. The record is in each archived change's .merge.json.")
 		return

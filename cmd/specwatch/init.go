@@ -9,6 +9,7 @@ import (
 
 	"specwatch/daemon/change"
 	"specwatch/daemon/mcp"
+	"specwatch/daemon/mergetool"
 	"specwatch/daemon/state"
 	"specwatch/openspec"
 )
@@ -23,9 +24,10 @@ type setUp struct {
 func (a *app) init() *cobra.Command {
 	var mode storeFlag
 	var tools toolsFlag
+	var forGit bool
 	cmd := &cobra.Command{
 		Use: "init [DIR]", Short: "Set up openspec/ in a project, overwriting nothing",
-		Example: "  specwatch init\n  specwatch init --tool claude",
+		Example: "  specwatch init\n  specwatch init --tool claude --git",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: run(a, func(ctx context.Context, args []string) (setUp, error) {
 			p, err := a.projectAt(a.dir)
@@ -39,11 +41,15 @@ func (a *app) init() *cobra.Command {
 			if err == nil {
 				forTools, err = mcp.SetUp(p.Root, tools...)
 			}
+			var attributes []string
+			if err == nil && forGit {
+				attributes, err = mergetool.Register(ctx, p.Root)
+			}
 			if err != nil {
 				return setUp{}, err
 			}
 			written, err := p.Init(ctx)
-			written = append(written, forTools...)
+			written = slices.Concat(written, forTools, attributes)
 			policy, _ := p.Policy(ctx) // status reports a faulty config
 			files := filepath.Join(p.Paths().Files, openspec.Dir)
 			// Settings for an agent matter only once specwatch is to start that agent, and it says so then.
@@ -60,5 +66,6 @@ func (a *app) init() *cobra.Command {
 		}),
 	}
 	mode.addTo(cmd)
+	cmd.Flags().BoolVar(&forGit, "git", false, "have git merge approvals and specs by their structure, in this clone")
 	return tools.on(cmd)
 }

@@ -90,13 +90,14 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{a.watch(), a.init(), a.new(), a.resume()}},
-		{"Look:", []*cobra.Command{a.status(), a.ui(), a.workspace(), a.list(), a.show(), a.validate(), a.check(), a.audit(), a.trace()}},
+		{"Look:", []*cobra.Command{a.status(), a.ui(), a.workspace(), a.list(), a.show(), a.validate(), a.audit(), a.trace()}},
 		{"Decide:", []*cobra.Command{
 			a.approve(), a.revise(), a.answer(), a.withdraw(), a.skip(), a.retry(), a.stop(), a.waive(),
 			a.land(), a.archive(), a.drop(), a.rebase(), a.trust(),
 		}},
 		{"Agents:", []*cobra.Command{a.skills(), a.resolve(), a.prompt(), a.mcp()}},
 		{"History:", []*cobra.Command{a.log(), a.diff(), a.restore(), a.unarchive(), a.reapply(), a.blame()}},
+		{"Teams:", []*cobra.Command{a.check(), a.mergetool()}},
 		{"Many projects:", []*cobra.Command{a.add(), a.remove(), a.projects(), a.serve(), a.service()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

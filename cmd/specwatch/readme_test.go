@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -43,5 +44,19 @@ func TestTheReadmesWalkThrough(t *testing.T) {
 	}
 	if !strings.Contains(w.read("openspec/specs/reports/spec.md"), "### Requirement: CSV export") {
 		t.Fatalf("%d steps did not reach the archive", len(steps))
+	}
+}
+
+func TestTheManualsWorkflowPassesActionlint(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/teams.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, _ := strings.Cut(string(manual), "```yaml\nname:")
+	workflow, _, _ := strings.Cut(rest, "```")
+	lint := exec.CommandContext(t.Context(), tool(t, "actionlint"), "-")
+	lint.Stdin = strings.NewReader("name:" + workflow)
+	if out, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, out)
 	}
 }

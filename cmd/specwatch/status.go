@@ -105,6 +105,9 @@ func (p *printer) summary(s *change.Status, mostProblems int) {
 		p.text(faint, strings.Repeat("░", width-done))
 		p.text(plain, fmt.Sprintf(" %d/%d tasks", s.Tasks.Done, s.Tasks.Total))
 	}
+	if len(s.WaitsFor) > 0 {
+		p.text(accent, "  after ", phases.SomeOf(s.WaitsFor))
+	}
 	if !s.Live {
 		p.text(faint, "  (not live in this clone)")
 	}

@@ -52,5 +52,9 @@ func (p *printer) validation(v *query.Validation) {
 		p.line(plain, string(item.Type), " ", item.ID)
 		p.problems("  ", item.Problems)
 	}
-	p.line(strong, fmt.Sprintf("%d valid, %d invalid", v.Summary.Totals.Passed, v.Summary.Totals.Failed))
+	p.line(strong, tallyOf(v))
+}
+
+func tallyOf(v *query.Validation) string {
+	return fmt.Sprintf("%d valid, %d invalid", v.Summary.Totals.Passed, v.Summary.Totals.Failed)
 }

@@ -14,10 +14,12 @@ type Findings struct {
 	// Missing are in no main spec, and Undone are back to how they were before a merge.
 	Missing []merge.Mention `json:"missing"`
 	Undone  []merge.Undone  `json:"undone"`
+	// Bypassed are the folders that something else has archived while specwatch was looking after them.
+	Bypassed []openspec.Name `json:"bypassed"`
 }
 
 // Count is the number of findings.
-func (f Findings) Count() int { return len(f.Missing) + len(f.Undone) }
+func (f Findings) Count() int { return len(f.Missing) + len(f.Undone) + len(f.Bypassed) }
 
 // Archives reads the archived changes. With domains given, it reads only their deltas for those.
 func (r *Reader) Archives(domains ...merge.Domain) ([]*merge.Archived, error) {
@@ -30,6 +32,8 @@ func (r *Reader) Audit() (Findings, error) {
 	archives, err := r.Archives()
 	openspec.Each(r.Specs.Domains(), r.Specs.Main) // reading them side by side is quicker
 	found := Findings{Missing: NotNil(merge.LedgerOf(archives).Lost(r.Specs)), Undone: []merge.Undone{}}
+	folders, _ := r.Tree.Archives() // they have just been listed
+	found.Bypassed = r.Bypassed(folders)
 	for _, lost := range r.Specs.Undone(archives) {
 		found.Undone = append(found.Undone, lost.Undone...)
 	}
@@ -41,7 +45,7 @@ func (e *Engine) Accept(ctx context.Context) (Findings, error) {
 	if err := e.User.RequirePerson("accept what an audit finds"); err != nil {
 		return Findings{}, err
 	}
-	accepted := Findings{Missing: []merge.Mention{}, Undone: []merge.Undone{}}
+	accepted := Findings{Missing: []merge.Mention{}, Undone: []merge.Undone{}, Bypassed: []openspec.Name{}}
 	// Letting one merge go can bring an earlier one of the same requirement to light.
 	for {
 		found, err := transact(ctx, e, func(r *Reader) (Findings, error) { return r.acceptNew(ctx, accepted) })
@@ -50,6 +54,7 @@ func (e *Engine) Accept(ctx context.Context) (Findings, error) {
 		}
 		accepted.Missing = append(accepted.Missing, found.Missing...)
 		accepted.Undone = append(accepted.Undone, found.Undone...)
+		accepted.Bypassed = append(accepted.Bypassed, found.Bypassed...)
 	}
 }
 
@@ -61,6 +66,9 @@ func (r *Reader) acceptNew(ctx context.Context, accepted Findings) (Findings, er
 		return found, err
 	}
 	byFolder := map[string][]merge.Subject{}
+	for _, folder := range found.Bypassed {
+		byFolder[string(folder)] = nil
+	}
 	for _, missing := range found.Missing {
 		byFolder[missing.Folder] = append(byFolder[missing.Folder], merge.Subject{Domain: missing.Domain, Name: missing.Name})
 	}

@@ -26,7 +26,7 @@ func (r *Reader) Decide(ctx context.Context, v *View) *View {
 
 // DecideAsIf fills in what a request would lead to, exactly as a step would decide.
 func (r *Reader) DecideAsIf(ctx context.Context, v *View, request phases.Request) *View {
-	v.State.Live = true
+	v.State.Live, v.State.HasPulledGoAhead = true, false
 	r.decide(ctx, v, phases.News{Request: request}, allArchives)
 	return v
 }
@@ -84,17 +84,31 @@ func (r *Reader) neighbours(ctx context.Context, v *View, depth lookBack) []*Vie
 	return r.decideAll(ctx, names, readIfNeighbour, depth)
 }
 
-// decideOnKnownBase gathers the snapshot that package phases decides from.
+// decideOnKnownBase finds out, the first time, whether the change builds on others.
 func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.News) {
+	r.decideOnFoundation(ctx, v, news)
+	if v.foundation.isKnown {
+		return
+	}
+	v.foundation = r.findFoundation(ctx, v)
+	v.foundation.isKnown = true
+	if len(v.foundation.direct)+len(v.foundation.problems) > 0 {
+		r.decideOnFoundation(ctx, v, news)
+	}
+}
+
+// decideOnFoundation gathers the snapshot that package phases decides from.
+func (r *Reader) decideOnFoundation(ctx context.Context, v *View, news phases.News) {
 	policy := r.Policy()
 	gates, gateProblems := policy.Gates(v.Graph)
 	snapshot := phases.Snapshot{
 		Change:      v.Change,
 		Graph:       v.Graph,
 		Gates:       gates,
-		Specs:       r.Specs,
+		Specs:       r.specsFor(v),
+		WaitsFor:    v.foundation.direct,
 		Local:       v.State.Local,
-		Problems:    slices.Concat(v.ProjectProblems, gateProblems),
+		Problems:    slices.Concat(v.ProjectProblems, gateProblems, v.foundation.problems),
 		Commands:    policy.CommandsDigest(),
 		Untrusted:   policy.CommandsAwaitTrust(),
 		Agents:      r.phasesWithAgent(v.Graph),
@@ -115,7 +129,8 @@ func (r *Reader) decideOnKnownBase(ctx context.Context, v *View, news phases.New
 		needsSetUp := v.Record.HasWorkspace() && snapshot.Commands != ""
 		snapshot.Untrusted = snapshot.Untrusted || needsSetUp && snapshot.SetUpUntrusted
 	}
-	if v.Approvals.HasTypedTick() {
+	snapshot.CommittedTicks = v.committedTicks
+	if v.committedTicks == nil && v.Approvals.HasTypedTick() {
 		snapshot.CommittedTicks = r.committedTicks(ctx, v)
 	}
 	if phase, isDead := r.findDeadRun(v); isDead && news.Ended == nil {

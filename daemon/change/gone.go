@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"specwatch/daemon/state"
 	"specwatch/openspec"
@@ -55,8 +56,14 @@ func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error)
 	if wasRecorded {
 		result.Events = []string{"the folder is gone; specwatch restore can bring it back"}
 	}
+	if folder, isArchived := w.justArchived(name); wasRecorded && isArchived {
+		result.Events = []string{"the folder has gone to " + folder.ArchivedDir()}
+		if !w.Tree.HasReceipt(folder) {
+			result.Warnings = diag.Problems{BypassWarning(folder)}
+		}
+	}
 	if wasRecorded && record.HasWorkspace() {
-		result.Warnings = diag.Problems{parked(name)}
+		result.Warnings = append(result.Warnings, parked(name))
 	}
 	saved, _ := state.LoadChange(w.State, name)
 	for _, run := range saved.Runs {
@@ -72,6 +79,14 @@ func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error)
 		return result, saved.Save(w.State, name)
 	}
 	return result, w.State.Delete(state.ChangeFile(name))
+}
+
+// justArchived tells the folder that a change has been moved to from an old one of the same name.
+func (r *Reader) justArchived(name openspec.Name) (openspec.Name, bool) {
+	folder, isArchived := r.Tree.FindArchived(name)
+	date, _ := openspec.SplitDate(folder)
+	isRecent := date == "" || date >= time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	return folder, isArchived && (isRecent || len(r.Bypassed([]openspec.Name{folder})) > 0)
 }
 
 // shelve removes a folder that a branch switch has left with only generated files. They come back with the change.

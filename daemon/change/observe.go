@@ -11,6 +11,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
+	"specwatch/phases"
 	"specwatch/phases/approvals"
 )
 
@@ -120,13 +121,38 @@ func (r *Reader) attributeWithGit(ctx context.Context, v *View, edited []string,
 	v.edits.leftOnlyGenerated = v.edits.author == git && v.hasOnlyGenerated(answers.uncommitted)
 	v.State.Live = v.edits.author.staysLive(v.State.Live)
 
-	// Ticks that came through git are taken as known, so that nobody here is credited with them.
-	isFirstLook := v.State.Seen == nil
-	switch {
-	case v.edits.author == git, isFirstLook && !answers.uncommitted[name.Path(openspec.ApprovalsFile)]:
-		v.State.Ticks = withKnownAuthors(v.Approvals.Ticks(), v.State.Ticks)
-	case isFirstLook:
-		v.State.Ticks = withKnownAuthors(committedTicks(), v.State.Ticks)
+	if slices.Contains(edited, openspec.ApprovalsFile) {
+		v.committedTicks = v.Approvals.Ticks()
+		if answers.uncommitted[name.Path(openspec.ApprovalsFile)] {
+			v.committedTicks = committedTicks()
+		}
+	}
+	// An agent in the user's folder can commit a tick too.
+	if v.edits.author == git || !r.presences().Cover(v.Change.Files[openspec.ApprovalsFile].Modified) {
+		v.adoptPulledTicks(evidence.wasLive && evidence.headMoves == clone.Committed)
+	}
+}
+
+// adoptPulledTicks takes the ticks that came through git as known, so that nobody here is credited with them.
+// After a commit here, those are the ticks that have a name already, as after a squash.
+func (v *View) adoptPulledTicks(wasCommittedHere bool) {
+	known := v.State.Ticks
+	if v.edits.author == git {
+		v.State.Ticks = nil
+	}
+	for _, box := range v.Approvals.Boxes {
+		tick := approvals.Tick{Label: box.Label, Digest: box.Digest}
+		i := slices.IndexFunc(known, func(other approvals.Tick) bool { return other.Label == tick.Label && other.Digest == tick.Digest })
+		isPulled := v.edits.author == git || slices.Contains(v.committedTicks, tick) && (box.By != "" || !wasCommittedHere)
+		switch {
+		case !box.Ticked || !isPulled:
+		case i < 0:
+			v.State.Ticks = append(v.State.Ticks, tick)
+			isGoAhead := box.Verb == approvals.Land || box.Label == phases.Archive.Box(approvals.Approve)
+			v.State.HasPulledGoAhead = v.State.HasPulledGoAhead || isGoAhead
+		case v.edits.author == git:
+			v.State.Ticks = append(v.State.Ticks, known[i])
+		}
 	}
 }
 
@@ -138,17 +164,6 @@ func (v *View) hasOnlyGenerated(uncommitted map[string]bool) bool {
 		}
 	}
 	return len(v.Change.Attachments) == 0
-}
-
-func withKnownAuthors(ticks, known []approvals.Tick) []approvals.Tick {
-	for i, tick := range ticks {
-		for _, other := range known {
-			if other.Label == tick.Label && other.Digest == tick.Digest {
-				ticks[i] = other
-			}
-		}
-	}
-	return ticks
 }
 
 // committedTicks are the ticks of approvals.md as HEAD has it.

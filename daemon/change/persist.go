@@ -28,7 +28,7 @@ func (r *Reader) persist(ctx context.Context, v *View) (Result, error) {
 	defer w.end()
 
 	result := Result{Change: v.Change.Name, Status: r.StatusOf(v), DependsOn: v.dependencies(), Effects: r.runEffects(v)}
-	result.LookAgainAfter = v.nextLook()
+	result.LookAgainAfter, result.Offer = v.nextLook(), v.offer()
 	var events []phases.Event
 	if v.State.Live {
 		if err := w.writeGenerated(v, contents); err != nil {
@@ -163,9 +163,15 @@ func withCommit(commits map[phases.ID]history.Hash, phase phases.ID, commit hist
 }
 
 func (v *View) dependencies() (keys []Key) {
+	for _, name := range v.foundation.all {
+		keys = append(keys, Key(name.Dir()))
+	}
+	if len(v.Decision.Merge.Absent)+len(v.foundation.problems) > 0 {
+		keys = append(keys, AllChanges)
+	}
 	// The domain of a delta that does not name one is worked out from all the specs.
 	if slices.ContainsFunc(v.Change.Deltas, func(delta merge.Source) bool { return delta.Domain == "" }) {
-		return []Key{AllSpecs}
+		return append(keys, AllSpecs)
 	}
 	for _, domain := range v.Decision.Merge.Domains {
 		keys = append(keys, KeyOf(domain))

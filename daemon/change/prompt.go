@@ -26,7 +26,7 @@ type Prompt struct {
 // Prompt writes the prompt for a job, with the standards from the registry that apply to it.
 func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
-	brief.Config.Context = r.Context()
+	brief.Config.Context, brief.BuildsOn = r.Context(), v.foundation.all
 	brief.Commands = slices.Concat(r.commandsForAgent(job), []string{"specwatch validate " + string(v.Change.Name)}, r.Settings().Agent.Allow)
 	brief.IsLimited = agent.IsHeldToPermits(r.Agents().For(job.Node.ID))
 	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {

@@ -41,6 +41,12 @@ type Reader struct {
 	lookerMutex sync.Mutex
 	looker      *workspace.Looker
 
+	layersMutex  sync.Mutex
+	layers       map[openspec.Name]*layer
+	activeDeltas func() *merge.Ledger
+
+	// rules, if set, has the config and the schemas of another commit.
+	rules        *openspec.Tree
 	schemasMutex sync.Mutex
 	schemas      map[string]func() (openspec.Schema, diag.Problems)
 }
@@ -49,6 +55,7 @@ func newReader(engine *Engine, folder *store.Folder) *Reader {
 	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
 	r.indexes = map[spec.Digest]*evidence.Index{}
+	r.layers, r.activeDeltas = map[openspec.Name]*layer{}, sync.OnceValue(r.readActiveDeltas)
 	r.presences = sync.OnceValue(r.Presences)
 	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {
@@ -88,6 +95,7 @@ type View struct {
 	Code     phases.Code
 	Decision phases.Decision
 
+	foundation foundation
 	// evidence is .evidence.json as it was found.
 	evidence evidence.Record
 	// news and depth are what the decision was made with, and lookTook how long reading the code took.
@@ -97,6 +105,8 @@ type View struct {
 	// recordedBase is what .base.json holds. Change.Base may have more, worked out from git and the archive.
 	recordedBase merge.Base
 	edits        edits
+	// committedTicks are those of HEAD, where git has been asked for them.
+	committedTicks []approvals.Tick
 	// gitBefore is where git stood before the files were read, so that what it does meanwhile is news at the next look.
 	gitBefore gitPosition
 	// deadRun is a run that the decision has ended because its owner has died.
@@ -130,7 +140,7 @@ func (r *Reader) SchemaOf(name openspec.Name, metadata openspec.Metadata) (opens
 	}
 	r.schemasMutex.Lock()
 	if r.schemas[chosen] == nil {
-		r.schemas[chosen] = sync.OnceValues(func() (openspec.Schema, diag.Problems) { return r.Tree.Schema(chosen) })
+		r.schemas[chosen] = sync.OnceValues(func() (openspec.Schema, diag.Problems) { return r.readSchema(chosen) })
 	}
 	load := r.schemas[chosen]
 	r.schemasMutex.Unlock()

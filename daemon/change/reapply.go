@@ -11,13 +11,16 @@ import (
 	"specwatch/openspec/merge"
 )
 
-// UndoneMerges warns of the recent merges that a main spec has lost.
-func (r *Reader) UndoneMerges() (warnings diag.Problems) {
+// ArchiveWarnings are of the recent archives: those whose merge a main spec has lost, and those that have bypassed specwatch.
+func (r *Reader) ArchiveWarnings() (warnings diag.Problems) {
 	folders, _ := r.Tree.Archives() // audit reports an archive that cannot be listed
 	for _, lost := range r.Tree.FindUndone(&r.engine.archives, r.Specs, recent(folders)) {
 		for _, undone := range lost.Undone {
 			warnings = append(warnings, undone.Problem())
 		}
+	}
+	for _, folder := range r.Bypassed(recent(folders)) {
+		warnings = append(warnings, BypassWarning(folder))
 	}
 	return warnings
 }

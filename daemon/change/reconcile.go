@@ -105,6 +105,7 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	news := phases.News{Ended: in.Ended, Reported: in.Reported, Requested: in.Requested}
 	isPersonsCommand := in.Request != nil && !in.FromInbox
 	v.State.MayBeAgents = r.mayBeAgents(v, in) || v.State.MayBeAgents && !isPersonsCommand
+	v.State.HasPulledGoAhead = v.State.HasPulledGoAhead && !isPersonsCommand
 	if in.Ended != nil && !v.edits.exist {
 		v.edits.agent = v.workerOf(in.Ended.Phase)
 	}

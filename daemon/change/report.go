@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"specwatch/daemon/workspace"
@@ -36,7 +35,7 @@ func (r *Reader) archiveReport(ctx context.Context, v *View, plan *workspace.Pla
 	section("Code", r.reportCode(v, plan))
 	section("Scenarios", v.reportScenarios())
 	section("Commands that passed on the final code", r.reportCommands(v, plan))
-	section("Approvals", r.reportTicks(ctx, v))
+	section("Approvals", v.reportTicks())
 	section("Waived", v.reportWaivers())
 	section("Waived with --force", v.Decision.Waived)
 	section("Set aside", v.reportAsides())
@@ -125,29 +124,12 @@ func (r *Reader) reportCommands(v *View, plan *workspace.Plan) (lines []string) 
 	return lines
 }
 
-// reportTicks says who ticked what. Git knows for the ticks that came through it.
-func (r *Reader) reportTicks(ctx context.Context, v *View) (lines []string) {
-	authors := sync.OnceValue(func() map[string]string {
-		byLine, _ := r.Clone.Authors(ctx, v.Change.Name.Path(openspec.ApprovalsFile)) // then the name is unknown
-		return byLine
-	})
+// reportTicks says who ticked what. Git is not asked, since a squash or a rebase has another author than the tick.
+func (v *View) reportTicks() (lines []string) {
 	for _, tick := range v.Decision.Local.Ticks {
-		by := tick.By
-		if by == "" && r.Clone != nil {
-			by = committerOf(tick, authors())
-		}
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", tick.Label, tick.Digest, cmp.Or(by, "unknown")))
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", tick.Label, tick.Digest, cmp.Or(tick.By, "unknown, as the tick has no name")))
 	}
 	return lines
-}
-
-func committerOf(tick approvals.Tick, authors map[string]string) string {
-	for line, author := range authors {
-		if strings.Contains(line, string(tick.Digest)) {
-			return author + ", through git"
-		}
-	}
-	return ""
 }
 
 func (v *View) reportWarnings() (lines []string) {

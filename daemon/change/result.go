@@ -1,6 +1,7 @@
 package change
 
 import (
+	"path"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -34,6 +36,8 @@ type Result struct {
 	HookEvents []HookEvent `json:"-"`
 	// DependsOn is what should wake this change when it is saved.
 	DependsOn []Key `json:"-"`
+	// Offer changes when those that build on this change need another look.
+	Offer spec.Digest `json:"-"`
 	// RequeueAfter, if set, asks for the same call again after that long.
 	RequeueAfter time.Duration `json:"-"`
 	// LookAgainAfter, if set, asks a daemon for a call with Input.LookAtCode after that long.
@@ -101,11 +105,14 @@ type HookEvent struct {
 	Questions string
 }
 
-// Key is a folder that a change's decision depends on: one directly below specs/, or specs/ as a whole.
+// Key is a folder that a change's decision depends on: specs/ or changes/, or one directly below either.
 type Key string
 
-// AllSpecs is the key of all main specs.
-const AllSpecs Key = openspec.SpecsDir
+// AllSpecs is the key of all main specs, and AllChanges that of all active changes.
+const (
+	AllSpecs   Key = openspec.SpecsDir
+	AllChanges Key = openspec.ChangesDir
+)
 
 // KeyOf is the key of a domain's main spec.
 func KeyOf(domain merge.Domain) Key {
@@ -115,5 +122,5 @@ func KeyOf(domain merge.Domain) Key {
 
 // Overlaps reports whether a save in one of two folders can be a save in the other.
 func (k Key) Overlaps(other Key) bool {
-	return k == AllSpecs || other == AllSpecs || openspec.SameDomain(string(k), string(other))
+	return path.Dir(string(k)) == string(other) || path.Dir(string(other)) == string(k) || openspec.SameDomain(string(k), string(other))
 }

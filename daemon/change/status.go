@@ -15,12 +15,14 @@ import (
 
 // Status is where one change stands.
 type Status struct {
-	Name     openspec.Name  `json:"name"`
-	Live     bool           `json:"live"`
-	Next     string         `json:"next"`
-	Phases   []phases.Phase `json:"phases"`
-	Tasks    Progress       `json:"tasks"`
-	Problems diag.Problems  `json:"problems"`
+	Name   openspec.Name  `json:"name"`
+	Live   bool           `json:"live"`
+	Next   string         `json:"next"`
+	Phases []phases.Phase `json:"phases"`
+	// WaitsFor are the active changes that it builds on.
+	WaitsFor []openspec.Name `json:"waitsFor"`
+	Tasks    Progress        `json:"tasks"`
+	Problems diag.Problems   `json:"problems"`
 	// Questions are the open ones, and Answers those of the agents that have an answer.
 	Questions []Question      `json:"questions"`
 	Answers   []Question      `json:"answers"`
@@ -106,6 +108,7 @@ func (r *Reader) StatusOf(v *View) *Status {
 		Live:            v.State.Live,
 		Next:            decision.Approvals.Next,
 		Phases:          decision.Phases,
+		WaitsFor:        NotNil(v.foundation.direct),
 		Tasks:           Progress{Done: decision.Tasks.Done(), Total: len(decision.Tasks)},
 		Problems:        NotNil(decision.Problems),
 		Questions:       v.openQuestions(),

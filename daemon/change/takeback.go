@@ -19,7 +19,7 @@ import (
 
 // A run in a workspace gets a copy of its change. Only what its phase owns comes back from there.
 
-// copyFor is what a workspace gets of openspec/: all but the inbox, the archive and the other changes.
+// copyFor is what a workspace gets of openspec/: all but the inbox, the archive and the changes that this one does not build on.
 func (r *Reader) copyFor(v *View) workspace.Copy {
 	files := workspace.Copy{}
 	entries, _ := r.Tree.List(openspec.Dir) // the change has just been read from there
@@ -42,6 +42,11 @@ func (r *Reader) copyFor(v *View) workspace.Copy {
 	}
 	for file, data := range r.Tree.ChangeContents(v.Change) {
 		files[v.Change.Name.Path(file)] = data
+	}
+	for _, name := range v.foundation.all {
+		for file, data := range r.Tree.Contents(name.Dir()) {
+			files[name.Path(file)] = data
+		}
 	}
 	return files
 }

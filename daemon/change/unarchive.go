@@ -124,6 +124,10 @@ func (r *Reader) undoMerge(archive history.Commit) ([]openspec.Write, error) {
 		write, overlaps := r.Tree.Transfer(openspec.Write{Path: d.Path, Domain: merge.Domain(domain), Before: merged, After: original})
 		writes = append(writes, write)
 		for _, overlap := range overlaps {
+			if overlap.Code == diag.ConflictMarker {
+				obstacles = append(obstacles, overlap)
+				continue
+			}
 			overlap.Message = "a later edit is in the way: " + overlap.Message
 			overlap.Fix = "Unarchive the later change first, or write a new change."
 			obstacles = append(obstacles, overlap)

@@ -13,9 +13,9 @@ func (q *Queries) Audit(ctx context.Context) (change.Findings, error) {
 	return ask(ctx, q.engine.Open, (*change.Reader).Audit)
 }
 
-// UndoneMerges warns of the recent merges that a main spec has lost.
-func (q *Queries) UndoneMerges(ctx context.Context) (diag.Problems, error) {
-	return ask(ctx, q.engine.Open, func(r *change.Reader) (diag.Problems, error) { return r.UndoneMerges(), nil })
+// ArchiveWarnings warns of the recent merges that a main spec has lost.
+func (q *Queries) ArchiveWarnings(ctx context.Context) (diag.Problems, error) {
+	return ask(ctx, q.engine.Open, func(r *change.Reader) (diag.Problems, error) { return r.ArchiveWarnings(), nil })
 }
 
 // Origin is a requirement and the archived change that last touched it, if one did.

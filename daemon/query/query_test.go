@@ -120,14 +120,14 @@ func TestValidateJudgesWhatIsInItsScope(t *testing.T) {
 func TestCheckFailsOnAnEditAfterAnApproval(t *testing.T) {
 	s := newShop(t)
 	s.approveProposal(t)
-	checked, err := s.Check(t.Context())
+	checked, err := s.Check(t.Context(), "")
 	must(t, err)
-	equal(t, "before the edit", verdicts(checked), []string{"longer-hold true"})
+	equal(t, "before the edit", verdicts(checked.Validation), []string{"longer-hold true"})
 
 	write(t, s.root, proposal, "## Why\nThree days is far too short.\n")
-	checked, err = s.Check(t.Context())
+	checked, err = s.Check(t.Context(), "")
 	must(t, err)
-	equal(t, "after the edit", verdicts(checked), []string{"longer-hold false, ERROR approval_voided"})
+	equal(t, "after the edit", verdicts(checked.Validation), []string{"longer-hold false, ERROR approval_voided"})
 }
 
 func TestChangesThatConflictPassValidateAndFailCheck(t *testing.T) {
@@ -137,10 +137,10 @@ func TestChangesThatConflictPassValidateAndFailCheck(t *testing.T) {
 	must(t, err)
 	equal(t, "validate", verdicts(validated), []string{"longer-hold true, INFO overlap", "shorter-hold true, INFO overlap"})
 
-	checked, err := s.Check(t.Context())
+	checked, err := s.Check(t.Context(), "")
 	must(t, err)
 	const verdict = " false, INFO overlap, ERROR conflict"
-	equal(t, "check", verdicts(checked), []string{"longer-hold" + verdict, "shorter-hold" + verdict})
+	equal(t, "check", verdicts(checked.Validation), []string{"longer-hold" + verdict, "shorter-hold" + verdict})
 }
 
 func TestShowPrefersAChangeToASpecAndThatToAnArchive(t *testing.T) {
@@ -280,7 +280,7 @@ func TestQueriesWriteNothingInTheProject(t *testing.T) {
 		errorOf(s.List(ctx)),
 		errorOf(s.ListSpecs(ctx)),
 		errorOf(s.Validate(ctx, query.Scope{Changes: true, Specs: true})),
-		errorOf(s.Check(ctx)),
+		errorOf(s.Check(ctx, ""), ""),
 		errorOf(s.Show(ctx, "shorter-hold", "")),
 		errorOf(s.Preview(ctx, "longer-hold", phases.Request{Yes: true, Force: true})),
 		errorOf(s.EditsSince(ctx, "longer-hold", "HEAD")),

@@ -32,7 +32,7 @@ type Overview struct {
 func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 	return ask(ctx, q.engine.Open, func(r *change.Reader) (Overview, error) {
 		observe := r.Observer(ctx)
-		undoneMerges := change.InBackground(r.UndoneMerges)
+		archiveWarnings := change.InBackground(r.ArchiveWarnings)
 		unsaved, storeProblems := r.Unsaved()
 		overview := Overview{
 			Root:      r.Root,
@@ -57,7 +57,8 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 		for _, v := range views {
 			overview.Changes = append(overview.Changes, r.StatusOf(v))
 		}
-		problems := slices.Concat(r.ConfigProblems(), storeProblems, daemonWaitsForGit(ctx, r), undoneMerges(), inboxProblems(ctx, r), r.ParkedChanges())
+		overview.Changes = inOrder(overview.Changes)
+		problems := slices.Concat(r.ConfigProblems(), storeProblems, daemonWaitsForGit(ctx, r), archiveWarnings(), inboxProblems(ctx, r), r.ParkedChanges())
 		overview.Problems = change.NotNil(problems)
 		return overview, err
 	})
@@ -113,17 +114,45 @@ func viewInFull(ctx context.Context, r *change.Reader, name openspec.Name) *chan
 
 // addOverlaps warns of requirements that several changes name. The warnings
 // stay out of approvals.md, or one save would cost as much as the whole tree.
-func addOverlaps(views []*change.View) map[string][]merge.Overlap {
-	effects := make(map[string][]merge.Effect, len(views))
+func addOverlaps(views []*change.View) (byName map[string]*change.View, parallel merge.Parallel) {
+	byName, parallel.Effects = make(map[string]*change.View, len(views)), make(map[string][]merge.Effect, len(views))
 	for _, v := range views {
-		effects[string(v.Change.Name)] = v.Decision.Merge.Effects
+		byName[string(v.Change.Name)], parallel.Effects[string(v.Change.Name)] = v, v.Decision.Merge.Effects
 	}
-	overlaps := merge.Overlaps(effects)
-	for _, v := range views {
-		for _, overlap := range overlaps[string(v.Change.Name)] {
+	parallel.AreInOrder = func(a, b string) bool {
+		return byName[a].BuildsOn(openspec.Name(b)) || byName[b].BuildsOn(openspec.Name(a))
+	}
+	for name, overlaps := range parallel.Overlaps() {
+		v := byName[name]
+		for _, overlap := range overlaps {
 			v.Decision.Problems = append(v.Decision.Problems, overlap.Problem())
 			v.Decision.Invalid = append(v.Decision.Invalid, overlap.Problem())
 		}
 	}
-	return overlaps
+	return byName, parallel
+}
+
+// inOrder puts each change after those that it builds on, and otherwise keeps their order.
+func inOrder(statuses []*change.Status) []*change.Status {
+	waiting := make(map[openspec.Name]*change.Status, len(statuses))
+	for _, s := range statuses {
+		waiting[s.Name] = s
+	}
+	ordered := make([]*change.Status, 0, len(statuses))
+	var add func(name openspec.Name)
+	add = func(name openspec.Name) {
+		s := waiting[name]
+		if s == nil {
+			return
+		}
+		delete(waiting, name)
+		for _, earlier := range s.WaitsFor {
+			add(earlier)
+		}
+		ordered = append(ordered, s)
+	}
+	for _, s := range statuses {
+		add(s.Name)
+	}
+	return ordered
 }

@@ -17,6 +17,8 @@ const (
 	SpecItem    ItemType = "spec"
 	ConfigItem  ItemType = "config"
 	ArchiveItem ItemType = "archive"
+	CodeItem    ItemType = "code"
+	ProjectItem ItemType = "project"
 )
 
 // IssueLevel is OpenSpec's word for how grave an issue is.

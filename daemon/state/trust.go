@@ -57,6 +57,12 @@ func (p Project) PolicyFor(config openspec.Config) Policy {
 	return policy
 }
 
+// AsIfTrusted is the policy of a config that is only judged by, and whose commands are never run.
+func AsIfTrusted(config openspec.Config) Policy {
+	grants := grantsOf(config)
+	return Policy{Asked: grants, config: config, trusted: func() []Grant { return grants }, proposal: func() openspec.Command { return "" }}
+}
+
 // removals are the trusted build and test commands that the config no longer has. Taking
 // one out takes trust, or an edit of the config would let an archive go untested.
 func (p Policy) removals() (removals []Grant) {

@@ -2,15 +2,12 @@ package clone
 
 import (
 	"bufio"
-	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"specwatch/gitstore/gitcmd"
 )
 
 // Mark is a place in the log of HEAD's moves.
@@ -71,24 +68,6 @@ func (c *Clone) Unsettled() time.Duration {
 		return 0
 	}
 	return max(moment-time.Since(index.ModTime()).Abs(), 0)
-}
-
-// Authors maps each line of a committed file to who last changed it.
-func (c *Clone) Authors(ctx context.Context, path string) (map[string]string, error) {
-	full, err := c.fromTop(path)
-	if err != nil {
-		return nil, err
-	}
-	out, err := gitcmd.New(ctx, c.top, "blame", "--line-porcelain", "--no-textconv", "HEAD", "--", full[0]).Output()
-	authors, author := map[string]string{}, ""
-	for line := range strings.Lines(string(out)) {
-		if name, ok := strings.CutPrefix(line, "author "); ok {
-			author = strings.TrimSpace(name)
-		} else if text, ok := strings.CutPrefix(line, "\t"); ok {
-			authors[strings.TrimSpace(text)] = author
-		}
-	}
-	return authors, err
 }
 
 // LastStash is when the newest entry of git stash was made, to the second. It is zero with none, and starts no process.

@@ -183,3 +183,16 @@ const (
 	Parked         Code = "parked"
 	CannotDrop     Code = "cannot_drop"
 )
+
+// Teams.
+const (
+	WaitsForOther     Code = "waits_for"
+	UnknownDependency Code = "unknown_dependency"
+	DependencyCycle   Code = "dependency_cycle"
+	Bypassed          Code = "gates_bypassed"
+	MergeSkipped      Code = "merge_skipped"
+	EditedByHand      Code = "edited_by_hand"
+	NoChange          Code = "no_change"
+	Elsewhere         Code = "errors_elsewhere"
+	Shallow           Code = "shallow_clone"
+)

@@ -59,6 +59,14 @@ func (a *Archived) Read(sources []Source) {
 	}
 }
 
+// Names reports whether any of its operations is on a requirement.
+func (a *Archived) Names(domain Domain, name string) bool {
+	parts := spec.SplitName(name)
+	inReceipt, _ := a.Receipt.For(domain)
+	return slices.ContainsFunc(a.Mentions, func(m Mention) bool { return m.is(domain, parts) }) ||
+		slices.ContainsFunc(inReceipt.Steps, func(step Step) bool { return name != "" && (step.Name == name || step.From == name) })
+}
+
 // Compare orders archives, oldest first.
 func (a *Archived) Compare(b *Archived) int {
 	return cmp.Or(cmp.Compare(a.Date, b.Date), a.Time.Compare(b.Time))
@@ -108,6 +116,17 @@ func LedgerOf(archives []*Archived) *Ledger {
 // is compares with a requirement; an unknown domain, on either side, fits any.
 func (m Mention) is(domain Domain, name spec.Name) bool {
 	return (m.Domain == "" || domain == "" || strings.EqualFold(string(m.Domain), string(domain))) && m.parts.Resembles(name)
+}
+
+// Adders lists the folders that add a requirement, or rename another to its name.
+func (l *Ledger) Adders(subject Subject) (folders []string) {
+	name := spec.SplitName(subject.Name)
+	for _, m := range l.byCore[name.Core] {
+		if m.Op != spec.Modified && m.is(subject.Domain, name) {
+			folders = append(folders, m.Folder)
+		}
+	}
+	return folders
 }
 
 // Last is the latest mention of a requirement.

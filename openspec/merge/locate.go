@@ -22,6 +22,9 @@ func (j *job) locate(o spec.Operation, name string) *entry {
 		}
 	}
 	if len(found) == 0 {
+		if j.formerly[spec.Fold(name)] == nil {
+			j.Absent = append(j.Absent, Subject{j.main.Domain, name})
+		}
 		return nil
 	}
 	return j.choose(o, found)

@@ -118,6 +118,8 @@ type Result struct {
 	Base Base
 	// Domains are the specs that the result depends on.
 	Domains []Domain
+	// Absent are the requirements that the deltas modify, remove or rename, and the specs lack.
+	Absent []Subject
 
 	restated map[string][]spec.Splice
 	renewed  Base
@@ -217,7 +219,9 @@ func (m *merger) rewrite(main Main, text string) {
 	m.Rewrites = append(m.Rewrites, r)
 }
 
-// after is the main specs once some rewrites are saved.
+// After is the main specs once some rewrites are saved.
+func After(specs Specs, rewrites []Rewrite) Specs { return after{specs, rewrites} }
+
 type after struct {
 	Specs
 	rewrites []Rewrite
@@ -233,4 +237,14 @@ func (a after) Main(domain Domain) Main {
 		}
 	}
 	return main
+}
+
+func (a after) Domains() []Domain {
+	domains := slices.Clone(a.Specs.Domains())
+	for _, r := range a.rewrites {
+		if !slices.Contains(domains, r.Domain) {
+			domains = append(domains, r.Domain)
+		}
+	}
+	return domains
 }

@@ -2,52 +2,166 @@ package merge
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
+	"strings"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
-// Overlap is a requirement that another active change names too.
+// mostNamed is how many other changes are named for one requirement.
+const mostNamed = 5
+
+// Overlap is a requirement that other active changes name too.
 type Overlap struct {
 	Effect
-	With []string // the other changes
+	// With are the first of those changes, and More counts the rest.
+	With []string
+	More int
 }
 
 // Problem is the overlap as a warning.
 func (o Overlap) Problem() diag.Problem {
-	return diag.Warning(diag.Overlap, o.Line, fmt.Sprintf("%s in %s is also touched by %s", diag.Quote(o.Subject()), o.Domain, list(o.With)),
+	others := strings.Join(o.With, ", ")
+	if o.More > 0 {
+		others += fmt.Sprintf(" and %d more", o.More)
+	}
+	return diag.Warning(diag.Overlap, o.Line, fmt.Sprintf("%s in %s is also touched by %s", diag.Quote(o.Subject()), o.Domain, others),
 		"Edits to different lines are joined at the archive; for the same lines, the later change is asked.").In(o.File)
 }
 
+// Parallel is what all the active changes do, by their name.
+type Parallel struct {
+	Effects map[string][]Effect
+	// AreInOrder reports whether one of two changes builds on the other. Those never overlap.
+	AreInOrder func(a, b string) bool
+}
+
 // Overlaps finds, for each change, the requirements that it shares with others.
-func Overlaps(effects map[string][]Effect) map[string][]Overlap {
+func (p Parallel) Overlaps() map[string][]Overlap {
 	touching := map[baseKey][]string{}
-	for change, own := range effects {
-		for _, e := range own {
-			if key := keyOf(e.Domain, e.Subject()); !slices.Contains(touching[key], change) {
-				touching[key] = append(touching[key], change)
-			}
+	for _, change := range slices.Sorted(maps.Keys(p.Effects)) {
+		for _, e := range p.Effects[change] {
+			key := keyOf(e.Domain, e.Subject())
+			touching[key] = appendIfNew(touching[key], change)
 		}
 	}
 	overlaps := map[string][]Overlap{}
-	for change, own := range effects {
+	for change, own := range p.Effects {
 		for _, e := range own {
-			if all := touching[keyOf(e.Domain, e.Subject())]; len(all) > 1 {
-				others := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == change })
-				slices.Sort(others)
-				overlaps[change] = append(overlaps[change], Overlap{e, others})
+			overlap, all := Overlap{Effect: e}, touching[keyOf(e.Domain, e.Subject())]
+			for _, other := range all {
+				if len(overlap.With) == mostNamed {
+					overlap.More = len(all) - 1 - mostNamed
+					break
+				}
+				if other != change && !p.AreInOrder(change, other) {
+					overlap.With = append(overlap.With, other)
+				}
+			}
+			if len(overlap.With) > 0 {
+				overlaps[change] = append(overlaps[change], overlap)
 			}
 		}
 	}
 	return overlaps
 }
 
-// Clash gives the conflicts that the second change would meet once the first is archived.
-func Clash(first Result, second Input) diag.Problems {
-	alone := Merge(second)
-	second.Base, second.Specs = alone.Base.Following(first.Effects), after{second.Specs, first.Rewrites}
-	later := Merge(second)
+// appendIfNew is for names that come in order.
+func appendIfNew(names []string, name string) []string {
+	if len(names) > 0 && names[len(names)-1] == name {
+		return names
+	}
+	return append(names, name)
+}
+
+// wholeRequirement stands for all of a requirement's pieces.
+const wholeRequirement = "\n"
+
+// pieceKey is a requirement's statement, one of its scenarios, or the wholeRequirement.
+type pieceKey struct {
+	baseKey
+	piece string
+}
+
+// Rivals gives a function that yields, for a change, the others that it may clash with: those that alter a piece
+// which it alters too. Of those that leave a piece with the same text, it yields one, so few pairs have to be merged.
+func (p Parallel) Rivals() func(change string) iter.Seq[string] {
+	type edit struct {
+		pieceKey
+		text string
+	}
+	editors := map[pieceKey][]edit{}
+	firstTo, ownEdits := map[edit]string{}, map[string][]edit{}
+	for _, change := range slices.Sorted(maps.Keys(p.Effects)) {
+		for _, e := range p.Effects[change] {
+			for piece, text := range e.alteredPieces() {
+				own := edit{pieceKey{keyOf(e.Domain, e.Subject()), piece}, text}
+				ownEdits[change] = append(ownEdits[change], own)
+				if firstTo[own] == "" {
+					firstTo[own], editors[own.pieceKey] = change, append(editors[own.pieceKey], own)
+					editors[pieceKey{baseKey: own.baseKey, piece: anyPiece}] = append(editors[pieceKey{baseKey: own.baseKey, piece: anyPiece}], own)
+				}
+			}
+		}
+	}
+	return func(change string) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			isSeen := map[string]bool{change: true}
+			for _, own := range ownEdits[change] {
+				pieces := []string{own.piece, wholeRequirement}
+				if own.piece == wholeRequirement {
+					pieces = []string{anyPiece}
+				}
+				for _, piece := range pieces {
+					for _, other := range editors[pieceKey{own.baseKey, piece}] {
+						rival := firstTo[other]
+						if other == own || isSeen[rival] || p.AreInOrder(change, rival) {
+							continue
+						}
+						if isSeen[rival] = true; !yield(rival) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+// anyPiece lists the edits of all of a requirement's pieces.
+const anyPiece = "\n\n"
+
+// alteredPieces yields each piece that the effect alters, with the text that it leaves there. The statement has no key.
+func (e Effect) alteredPieces() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		before, _ := parseVersion(e.Before)
+		after, _ := parseVersion(e.After)
+		after = after.alignedTo(before)
+		switch {
+		case e.Idle:
+			return
+		case e.Op != spec.Modified:
+			yield(wholeRequirement, string(e.Op)+e.After)
+			return
+		case before.statement != after.statement && !yield("", after.statement):
+			return
+		}
+		old, now := before.byKey(), after.byKey()
+		for _, key := range order(before, before, after) {
+			if !old[key].says(now[key]) && !yield(key, now[key].String()) {
+				return
+			}
+		}
+	}
+}
+
+// Clash gives the conflicts that a change would meet once another is archived. alone is its merge as things stand.
+func Clash(other, alone Result, input Input) diag.Problems {
+	input.Base, input.Specs = alone.Base.Following(other.Effects), After(input.Specs, other.Rewrites)
+	later := Merge(input)
 	problems := later.Problems.Errors()
 	for _, q := range later.Open() {
 		if q.Kind == Conflict || q.Kind == Existing {
@@ -56,84 +170,4 @@ func Clash(first Result, second Input) diag.Problems {
 	}
 	known := alone.Findings()
 	return slices.DeleteFunc(problems, func(p diag.Problem) bool { return slices.Contains(known, p) })
-}
-
-// Transfer makes the change from one text of a spec to another in a third text,
-// which has been edited since. "" stands for no file. Where the edits overlap
-// the third text wins, and the problems say where.
-func Transfer(main Main, from, to string) (string, diag.Problems) {
-	current := ""
-	if main.Document != nil {
-		current = main.Document.Text
-	}
-	if current == from || current == to {
-		return to, nil
-	}
-	delta, base := between(main.Domain, spec.Parse(from), spec.Parse(to))
-	m := newMerger(Input{Base: base})
-	j := m.newJob(main, delta, main.File)
-	j.literal = true
-	j.run()
-	problems := m.Problems.Errors()
-	if len(problems) > 0 {
-		return current, problems
-	}
-	for _, q := range m.Questions {
-		if q.Kind != Retire {
-			problems = append(problems, diag.Error(diag.EditedSince, 0, q.Text, "").In(main.File))
-		}
-	}
-	if len(m.Rewrites) == 0 {
-		return current, problems
-	}
-	return m.Rewrites[0].After, problems
-}
-
-// between is the delta that leads from one text of a spec to another, and its base.
-func between(domain Domain, from, to *spec.Document) (*spec.Delta, Base) {
-	delta := &spec.Delta{Document: to, Stop: len(to.Text)}
-	var base Base
-	stays := map[string]bool{}
-	for _, r := range to.Requirements {
-		stays[r.Name] = true
-	}
-	was := map[string]version{}
-	unchanged := map[string]bool{} // by text, which tells requirements of one name apart
-	leaving := map[string]string{} // content -> name
-	for _, r := range from.Requirements {
-		v := versionOf(from, r)
-		was[r.Name], base = v, append(base, Original{Domain: domain, Name: r.Name, Text: v.String()})
-		unchanged[v.String()] = true
-		if !stays[r.Name] {
-			leaving[v.content()] = r.Name
-		}
-	}
-	mention := func(op spec.Op, name, to string) {
-		var o spec.Operation
-		o.Op, o.Name, o.To = op, name, to
-		delta.Operations = append(delta.Operations, o)
-	}
-	for _, r := range to.Requirements {
-		v := versionOf(to, r)
-		old, existed := was[r.Name]
-		switch formerly := leaving[v.content()]; {
-		case unchanged[v.String()], existed && old.says(v):
-			continue
-		case existed:
-			r.Op = spec.Modified
-		case formerly != "" && !stays[formerly]:
-			stays[formerly] = true
-			mention(spec.Renamed, formerly, r.Name)
-			continue
-		default:
-			r.Op = spec.Added
-		}
-		delta.Operations = append(delta.Operations, spec.Operation{Requirement: r})
-	}
-	for _, r := range from.Requirements {
-		if !stays[r.Name] {
-			mention(spec.Removed, r.Name, "")
-		}
-	}
-	return delta, base
 }

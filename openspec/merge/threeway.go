@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"specwatch/openspec/threeway"
 )
 
 // threeWay joins the spec's and the change's edits of one original.
@@ -51,36 +53,14 @@ func (t *threeWay) changeWins(piece string) bool {
 	return t.winner == ChangeWins
 }
 
-// order is the spec's order of parts, unless the change rearranges them. A
-// part that only the other side has goes before the part that follows it there.
+// order is the spec's order of parts, unless the change rearranges them.
 func order(base, current, change version) []string {
-	keys := func(v version, among map[string]piece) []string {
-		var keys []string
+	return threeway.Order(threeway.Map(threeway.Sides[version]{Base: base, Ours: current, Theirs: change}, func(v version) (keys []string) {
 		for _, p := range v.parts {
-			if _, ok := among[p.key]; ok {
-				keys = append(keys, p.key)
-			}
+			keys = append(keys, p.key)
 		}
 		return keys
-	}
-	first, second := current, change
-	if !slices.Equal(keys(base, change.byKey()), keys(change, base.byKey())) {
-		first, second = change, current
-	}
-	inFirst := first.byKey()
-	before := map[string][]string{}
-	var waiting, all []string
-	for _, p := range second.parts {
-		if _, ok := inFirst[p.key]; ok {
-			before[p.key], waiting = waiting, nil
-		} else {
-			waiting = append(waiting, p.key)
-		}
-	}
-	for _, p := range first.parts {
-		all = append(append(all, before[p.key]...), p.key)
-	}
-	return append(all, waiting...)
+	}))
 }
 
 // hunk replaces base[start:end].

@@ -124,10 +124,7 @@ func (o *outliner) readProse(line Line) {
 	if line.Text == "" {
 		return
 	}
-	if strings.HasPrefix(line.Text, "<<<<<<< ") || strings.HasPrefix(line.Text, ">>>>>>> ") {
-		o.problems = append(o.problems, diag.Error(diag.ConflictMarker, line.Number,
-			"git left a conflict marker here", "Resolve the conflict and remove the markers."))
-	}
+	o.problems = append(o.problems, markerAt(line)...)
 	if block, ok := blockAt(line); ok {
 		o.begin(block)
 		return

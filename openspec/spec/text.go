@@ -93,3 +93,32 @@ func isASCII(text string) bool {
 	}
 	return all < utf8.RuneSelf
 }
+
+// ConflictMarkers are the errors for those that git has left in a text, outside code and comments.
+func ConflictMarkers(text string) (problems diag.Problems) {
+	if !strings.Contains(text, "<<<<<<< ") && !strings.Contains(text, ">>>>>>> ") {
+		return nil
+	}
+	for line := range Lines(text) {
+		if line.Zone == Prose {
+			problems = append(problems, markerAt(line)...)
+		}
+	}
+	return problems
+}
+
+func markerAt(line Line) diag.Problems {
+	if !strings.HasPrefix(line.Text, "<<<<<<< ") && !strings.HasPrefix(line.Text, ">>>>>>> ") {
+		return nil
+	}
+	return diag.Problems{diag.Error(diag.ConflictMarker, line.Number, "git left a conflict marker here", "Run specwatch mergetool, or settle it and remove the markers.")}
+}
+
+// Fence puts text in a code fence that it cannot close.
+func Fence(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + strings.Trim(text, "\r\n") + "\n" + fence + "\n"
+}

@@ -67,16 +67,16 @@ func TestBoxesAreFoundByDigestAndByLabel(t *testing.T) {
 
 func TestLinesThatAreBoxes(t *testing.T) {
 	for line, want := range map[string]string{
-		"- [ ] approve design":                     "- [ ] approve design <!--  -->",
-		"*   [X]  Approve  Design.":                "- [x] approve design <!--  -->",
-		"1. [x] **skip** `design`":                 "- [x] skip design <!--  -->",
+		"- [ ] approve design":                     "- [ ] approve design",
+		"*   [X]  Approve  Design.":                "- [x] approve design",
+		"1. [x] **skip** `design`":                 "- [x] skip design",
 		"- [x] retry apply <!--AB12--> once more":  "- [x] retry apply <!-- ab12 --> once more",
 		"- [x] approve design gladly <!-- ab -->":  "- [x] approve design <!-- ab --> gladly",
-		"- [x] revise design: make it short":       "- [x] revise design <!--  --> make it short",
-		"- [x] Fast Forward":                       "- [x] fast-forward <!--  -->",
-		"- [x] Omitted = keep":                     "- [x] answer omitted=keep <!--  -->",
+		"- [x] revise design: make it short":       "- [x] revise design make it short",
+		"- [x] Fast Forward":                       "- [x] fast-forward",
+		"- [x] Omitted = keep":                     "- [x] answer omitted=keep",
 		"- [x] answer which:ab=Log In <!-- cd -->": "- [x] answer which:ab=Log In <!-- cd -->",
-		"```\n- [x] stop apply":                    "- [x] stop apply <!--  -->",
+		"```\n- [x] stop apply":                    "- [x] stop apply",
 	} {
 		written := approvals.File{Boxes: approvals.Parse(line).Boxes}.String()
 		if !strings.HasSuffix(written, "\n\n"+want+"\n") {

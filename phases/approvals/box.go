@@ -67,7 +67,7 @@ func (l Label) Matches(other Label) bool {
 type Tick struct {
 	Label
 	Digest spec.Digest `json:"digest"`
-	// By is who ticked it in this clone; "" where it came through git.
+	// By is who ticked it, or "" where that is not known.
 	By string `json:"by,omitempty"`
 }
 
@@ -77,6 +77,8 @@ type Box struct {
 	// Digest identifies what the box is about. It is "" for a line that was typed by hand.
 	Digest spec.Digest `json:"digest"`
 	Ticked bool        `json:"ticked"`
+	// By is who ticked it. That is a record, and proves nothing.
+	By string `json:"by,omitempty"`
 	// Remark is what a person wrote at the end of its line, and Notes are their lines under it.
 	Remark string   `json:"-"`
 	Notes  []string `json:"-"`
@@ -118,6 +120,7 @@ func (b *Box) AddNote(text string) {
 
 var (
 	digestComment = spec.Pattern(`<!--\s*([0-9a-fA-F]+)\s*-->`)
+	nameComment   = spec.Pattern(`^<!--\s*by (.*?)\s*-->\s*`)
 	answerLabel   = spec.Pattern(`(?i)^(?:answer\s+)?` +
 		`((?:conflict|domain|existing|omitted|retire|unmatched|which)(?::[^\s=]*)?|permit-[^\s=]+)\s*=\s*(.+)$`)
 	// QuestionID is the form of the ID of an agent's question: "design-2".
@@ -140,6 +143,12 @@ func parseBox(line spec.Line) (Box, bool) {
 		box.Digest = spec.Digest(strings.ToLower(wording[at[2]:at[3]]))
 		box.Remark = strings.TrimSpace(wording[at[1]:])
 		wording = strings.TrimSpace(wording[:at[0]])
+	}
+	if name := nameComment().FindStringSubmatch(box.Remark); name != nil {
+		box.Remark = box.Remark[len(name[0]):]
+		if box.Ticked {
+			box.By = name[1]
+		}
 	}
 	return box.worded(wording)
 }
@@ -192,8 +201,14 @@ func (b Box) lines() []string {
 	if b.Ticked {
 		mark = "x"
 	}
-	own := fmt.Sprintf("- [%s] %s <!-- %s --> %s", mark, OneLine(b.Label.String()), b.Digest, b.Remark)
-	lines := append([]string{strings.TrimSpace(own)}, asMessages("  ", b.Details)...)
+	own := fmt.Sprintf("- [%s] %s", mark, OneLine(b.Label.String()))
+	if !b.WasTyped() {
+		own += fmt.Sprintf(" <!-- %s -->", b.Digest)
+	}
+	if !b.WasTyped() && b.Ticked && b.By != "" {
+		own += " <!-- by " + Name(b.By) + " -->"
+	}
+	lines := append([]string{strings.TrimSpace(own + " " + b.Remark)}, asMessages("  ", b.Details)...)
 	for _, note := range b.Notes {
 		if note != "" && strings.TrimSpace(note) == note {
 			note = "  " + note
@@ -201,6 +216,11 @@ func (b Box) lines() []string {
 		lines = append(lines, note)
 	}
 	return lines
+}
+
+// Name is a person's name as a tick can hold it.
+func Name(name string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer("<", " ", ">", " ").Replace(OneLine(name))), " ")
 }
 
 // OneLine keeps users' text from breaking out of its line, or driving a terminal.

@@ -60,12 +60,14 @@ func asMessages(indent string, messages []string) []string {
 
 // SameMeaning reports whether two files that have been read differ at most in layout and in people's notes.
 func (f File) SameMeaning(other File) bool {
-	sameBox := func(a, b Box) bool { return a.Label == b.Label && a.Digest == b.Digest && a.Ticked == b.Ticked }
+	sameBox := func(a, b Box) bool {
+		return a.Label == b.Label && a.Digest == b.Digest && a.Ticked == b.Ticked && a.By == b.By
+	}
 	return f.Title == other.Title && f.Next == other.Next &&
 		slices.Equal(f.Messages, other.Messages) && slices.EqualFunc(f.Boxes, other.Boxes, sameBox)
 }
 
-// Ticks lists the ticked boxes.
+// Ticks lists the ticked boxes, without who ticked them.
 func (f File) Ticks() []Tick {
 	var ticks []Tick
 	for _, box := range f.Boxes {

@@ -40,6 +40,9 @@ type parser struct {
 	underBox bool
 	// afterBlank is set where there has been a blank line since the last box or note.
 	afterBlank bool
+	// lastMessage is the last one that is not under a box, and lastMessageLine its line. A box on the next line is what it asks about.
+	lastMessage     string
+	lastMessageLine int
 }
 
 func (p *parser) read(line spec.Line) {
@@ -66,6 +69,9 @@ func (p *parser) read(line spec.Line) {
 // readOwn reads a box, a message or the Next line, and reports whether the line is one of those.
 func (p *parser) readOwn(line spec.Line) bool {
 	if box, ok := parseBox(line); ok {
+		if p.lastMessageLine == line.Number-1 {
+			box.Asks = p.lastMessage
+		}
 		p.file.Boxes = append(p.file.Boxes, box)
 		p.underBox, p.afterBlank = true, false
 		return true
@@ -74,6 +80,12 @@ func (p *parser) readOwn(line spec.Line) bool {
 	if message, ok := strings.CutPrefix(bare, messagePrefix); ok {
 		p.file.Messages = append(p.file.Messages, message)
 		p.underBox = p.underBox && isIndented(line)
+		if p.underBox {
+			last := &p.file.Boxes[len(p.file.Boxes)-1]
+			last.Details = append(last.Details, message)
+		} else {
+			p.lastMessage, p.lastMessageLine = message, line.Number
+		}
 		return true
 	}
 	next, isNext := strings.CutPrefix(bare, "Next: ")

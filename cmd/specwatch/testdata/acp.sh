@@ -11,7 +11,7 @@ request() {
 }
 ask() {
   request "$1"
-  hear
+  while hear && ! printf '%s\n' "$message" | grep -q outcome; do :; done
   printf '%s\n' "$message" | grep -o -E 'forever|"yes"|"no"|cancelled' | tr -d '"' >>"$WORK/verdicts"
 }
 running() { printf '"kind":"execute","title":"A command","rawInput":{"command":"%s"}' "$1"; }
