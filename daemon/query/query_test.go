@@ -280,7 +280,7 @@ func TestQueriesWriteNothingInTheProject(t *testing.T) {
 		errorOf(s.List(ctx)),
 		errorOf(s.ListSpecs(ctx)),
 		errorOf(s.Validate(ctx, query.Scope{Changes: true, Specs: true})),
-		errorOf(s.Check(ctx, ""), ""),
+		errorOf(s.Check(ctx, "")),
 		errorOf(s.Show(ctx, "shorter-hold", "")),
 		errorOf(s.Preview(ctx, "longer-hold", phases.Request{Yes: true, Force: true})),
 		errorOf(s.EditsSince(ctx, "longer-hold", "HEAD")),

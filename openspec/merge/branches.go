@@ -33,13 +33,11 @@ func JoinBranches(texts threeway.Sides[string], winner threeway.Side) string {
 	merged = withoutNamesakes(merged, sections, winner)
 	var text strings.Builder
 	for i, s := range merged {
-		switch {
-		case i == len(merged)-1:
-			s.gap = strings.TrimRight(s.gap, "\n") + "\n"
-		case !wereNeighbours(sections, s, merged[i+1]) && !strings.HasSuffix(s.gap, "\n\n"):
-			s.gap = strings.TrimRight(s.gap, "\n") + "\n\n"
+		nextKey := endKey
+		if i+1 < len(merged) {
+			nextKey = merged[i+1].key
 		}
-		text.WriteString(s.text + s.gap)
+		text.WriteString(s.text + gapBetween(s, nextKey, sections))
 	}
 	return text.String()
 }
@@ -132,11 +130,23 @@ func withoutNamesakes(merged []section, sides threeway.Sides[[]section], winner 
 	})
 }
 
-func wereNeighbours(sides threeway.Sides[[]section], first, second section) bool {
-	return slices.ContainsFunc([][]section{sides.Ours, sides.Theirs}, func(sections []section) bool {
-		i := slices.IndexFunc(sections, func(s section) bool { return s.key == first.key && s.gap == first.gap })
-		return i >= 0 && i+1 < len(sections) && sections[i+1].key == second.key
+// endKey stands for what follows the last section.
+const endKey = "end"
+
+// gapBetween is what a side has between two sections. Where neither has them next to each other, that is a blank line and any rule.
+func gapBetween(first section, nextKey string, sides threeway.Sides[[]section]) string {
+	gaps := threeway.Map(sides, func(sections []section) string {
+		i := slices.IndexFunc(sections, func(s section) bool { return s.key == first.key })
+		if i >= 0 && (i+1 < len(sections) && sections[i+1].key == nextKey || i+1 == len(sections) && nextKey == endKey) {
+			return sections[i].gap
+		}
+		return ""
 	})
+	usual := strings.TrimRight(first.gap, "\n") + "\n\n"
+	if nextKey == endKey {
+		usual = strings.TrimSuffix(usual, "\n")
+	}
+	return cmp.Or(threeway.Pick(gaps, threeway.Ours), gaps.Ours, gaps.Theirs, usual)
 }
 
 func joinSection(s threeway.Sides[*section], winner threeway.Side) *section {
