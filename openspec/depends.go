@@ -20,7 +20,7 @@ var dependsKey = spec.Pattern(`(?im)^["']?depends[_-]?on\b`)
 // readDependencies looks in the artifact that says what the change is.
 func (c *Change) readDependencies() {
 	for _, file := range []string{ProposalFile, FixFile} {
-		front, _ := spec.CutFrontMatter(c.Files[file].Text())
+		front, _ := spec.CutFrontMatter(strings.TrimLeft(c.Files[file].Text(), " \t\r\n"))
 		if front == "" || !dependsKey().MatchString(front) {
 			continue
 		}

@@ -3,7 +3,9 @@ package change
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"specwatch/gitstore/clone"
 	"specwatch/openspec"
@@ -76,15 +78,40 @@ func (r *Reader) recoverFromGit(ctx context.Context, views []*View) {
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
 			past := pastSpecs{r.Specs, addedIn[delta.File], specsThen}
-			if !slices.ContainsFunc(v.Decision.Merge.Domains, past.differs) {
+			differs := func(domain merge.Domain) bool { return mayBeFor(delta, domain) && past.differs(domain) }
+			mayDiffer := len(v.foundation.all) > 0 || slices.ContainsFunc(v.Decision.Merge.Domains, differs)
+			if !mayDiffer || past.commit == "" {
 				continue
 			}
 			// What the delta has named only since its last commit was written against today's spec.
 			delta.Text = disk.Decode(committedDeltas[atHead(delta)])
 			input := merge.Input{Change: string(v.Change.Name), Sources: []merge.Source{delta}, Base: v.Change.Base, Specs: past}
-			v.Change.Base = merge.Merge(input).Base
+			then := merge.Merge(input)
+			if len(then.Absent) > 0 {
+				input.Specs = r.withChangesOf(ctx, past, then.Absent)
+				then = merge.Merge(input)
+			}
+			v.Change.Base = then.Base
 		}
 	}
+}
+
+// withChangesOf is the specs of a commit once those of its active changes are merged that add some requirements.
+func (r *Reader) withChangesOf(ctx context.Context, past pastSpecs, absent []merge.Subject) merge.Specs {
+	files, _ := r.Clone.FilesAt(ctx, clone.Commit(past.commit), openspec.ChangesDir) // then today's text serves
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasPrefix(file, openspec.ArchiveDir+"/") || path.Ext(file) != ".md"
+	})
+	tree, _ := r.TreeAt(ctx, clone.Commit(past.commit), files)
+	ledger := activeDeltasIn(tree)
+	var rewrites []merge.Rewrite
+	for _, subject := range absent {
+		for _, name := range ledger.Adders(subject) {
+			input := merge.Input{Sources: tree.Deltas(openspec.Name(name).Dir(), openspec.Among{}), Specs: merge.After(past, rewrites)}
+			rewrites = withRewrites(rewrites, merge.Merge(input).Rewrites)
+		}
+	}
+	return merge.After(past, rewrites)
 }
 
 func atHead(delta merge.Source) clone.Version {
@@ -107,14 +134,17 @@ func specsAt(addedIn map[string]string, views []*View) []clone.Version {
 		for _, delta := range v.Change.Deltas {
 			commit := addedIn[delta.File]
 			for _, domain := range v.Decision.Merge.Domains {
-				mayBeFor := delta.Domain == "" || openspec.SameDomain(string(delta.Domain), string(domain))
-				if commit != "" && mayBeFor {
+				if commit != "" && mayBeFor(delta, domain) {
 					versions[clone.Version{Revision: commit, Path: openspec.SpecFile(domain)}] = true
 				}
 			}
 		}
 	}
 	return slices.Collect(maps.Keys(versions))
+}
+
+func mayBeFor(delta merge.Source, domain merge.Domain) bool {
+	return delta.Domain == "" || openspec.SameDomain(string(delta.Domain), string(domain))
 }
 
 // pastSpecs are the main specs at one commit, as far as they have been read.
@@ -126,14 +156,14 @@ type pastSpecs struct {
 
 func (p pastSpecs) differs(domain merge.Domain) bool {
 	today := p.Load(domain)
-	old, isKnown := p.texts[clone.Version{Revision: p.commit, Path: today.File}]
-	return isKnown && !slices.Equal(old, today.Saved.Data)
+	return !slices.Equal(p.texts[clone.Version{Revision: p.commit, Path: today.File}], today.Saved.Data)
 }
 
 func (p pastSpecs) Main(domain merge.Domain) merge.Main {
 	main := p.Specs.Main(domain)
-	if p.differs(domain) {
-		old := p.texts[clone.Version{Revision: p.commit, Path: main.File}]
+	if old, existed := p.texts[clone.Version{Revision: p.commit, Path: main.File}]; !existed {
+		main.Document = nil
+	} else if p.differs(domain) {
 		main.Document = spec.Parse(disk.Decode(old))
 	}
 	return main

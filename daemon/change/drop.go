@@ -33,7 +33,7 @@ func (e *Engine) Drop(ctx context.Context, change string) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	result.Warnings = warnings
+	result.Warnings = append(result.Warnings, warnings...)
 	result.Events = []string{"dropped; specwatch restore " + string(name) + " brings it back"}
 	if !record.HasWorkspace() && len(record.Files) > 0 {
 		result.Left = record.Paths()
@@ -57,6 +57,7 @@ func (r *Reader) dropFolder(ctx context.Context, change string) (Result, error) 
 		message := "the history cannot keep these files of " + string(name) + ": " + phases.SomeOf(unkept)
 		return Result{}, diag.Error(diag.CannotDrop, 0, message, "Move or delete them first.")
 	}
+	warnings := r.dependentsWarning(ctx, name)
 	w, err := r.beginWriteOn(ctx, v)
 	if err != nil {
 		return Result{}, err
@@ -83,7 +84,7 @@ func (r *Reader) dropFolder(ctx context.Context, change string) (Result, error) 
 	if _, err := w.commit(changeMessage(name, "drop", "", w.identity.Name), folderEdit(name.Dir(), nil)); err != nil {
 		return Result{}, err
 	}
-	return Result{Change: name}, disk.Unwritable(trash, w.Tree.RemoveAll(trash))
+	return Result{Change: name, Warnings: warnings}, disk.Unwritable(trash, w.Tree.RemoveAll(trash))
 }
 
 // filesBeside lists what a change's folder has beyond some contents: ignored and hidden files, and those past a limit.

@@ -93,12 +93,12 @@ func (r *Reader) directFoundation(v *View) (names []openspec.Name, problems diag
 	return slices.Compact(names), problems
 }
 
-// readActiveDeltas indexes what each active change's deltas name.
-func (r *Reader) readActiveDeltas() *merge.Ledger {
-	names, _ := r.Tree.Changes() // a failed read stops any write
+// activeDeltasIn indexes what each active change's deltas name.
+func activeDeltasIn(tree *openspec.Tree) *merge.Ledger {
+	names, _ := tree.Changes() // a failed read stops any write
 	return merge.LedgerOf(openspec.Each(names, func(name openspec.Name) *merge.Archived {
 		deltas := &merge.Archived{Folder: string(name)}
-		deltas.Read(r.Tree.Deltas(name.Dir(), openspec.Among{}))
+		deltas.Read(tree.Deltas(name.Dir(), openspec.Among{}))
 		return deltas
 	}))
 }
@@ -189,4 +189,19 @@ func (v *View) offer() spec.Digest {
 		parts = append(parts, string(name))
 	}
 	return spec.DigestOf(parts...)
+}
+
+// dependentsWarning names the changes that build on one which is to be dropped.
+func (r *Reader) dependentsWarning(ctx context.Context, name openspec.Name) diag.Problems {
+	names, _ := r.Tree.Changes() // the folder has just been read
+	var dependents []openspec.Name
+	for _, other := range r.DecideAll(ctx, names, r.Load) {
+		if other.BuildsOn(name) {
+			dependents = append(dependents, other.Change.Name)
+		}
+	}
+	if len(dependents) == 0 {
+		return nil
+	}
+	return diag.Problems{diag.Warning(diag.WaitsForOther, 0, "these changes build on it: "+phases.SomeOf(dependents), "Mend or drop them too.")}
 }

@@ -55,7 +55,8 @@ func newReader(engine *Engine, folder *store.Folder) *Reader {
 	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
 	r.indexes = map[spec.Digest]*evidence.Index{}
-	r.layers, r.activeDeltas = map[openspec.Name]*layer{}, sync.OnceValue(r.readActiveDeltas)
+	r.layers = map[openspec.Name]*layer{}
+	r.activeDeltas = sync.OnceValue(func() *merge.Ledger { return activeDeltasIn(r.Tree) })
 	r.presences = sync.OnceValue(r.Presences)
 	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {

@@ -89,14 +89,3 @@ func joinEvidence(texts threeway.Sides[string], winner threeway.Side) (string, b
 	})
 	return string(evidence.Join(records, winner).Encode()), isReadable
 }
-
-// joinTasks merges the wording and the ticks apart, so that ticks on neighbouring lines are no conflict.
-func joinTasks(texts threeway.Sides[string], winner threeway.Side) (string, bool) {
-	wording := merge.JoinLines(threeway.Map(texts, func(text string) string { return strings.TrimRight(spec.Unticked(text), "\n") }), winner) + "\n"
-	marks := threeway.Map(texts, func(text string) spec.Marks { return spec.MarksIn(text, text) })
-	joined := spec.Marks{}
-	for task := range spec.MarksIn(wording, wording) {
-		joined[task] = threeway.Pick(threeway.Map(marks, func(m spec.Marks) string { return strings.Replace(m[task], "X", "x", 1) }), winner)
-	}
-	return spec.Marked(wording, joined), texts.Base != ""
-}

@@ -13,8 +13,11 @@ import (
 	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
 	"specwatch/phases"
+	"specwatch/phases/approvals"
 )
 
 // branch is what HEAD and the work tree have done since they left a revision.
@@ -32,6 +35,9 @@ type branch struct {
 	domains []merge.Domain
 	// archived are the folders that are new in the archive, and reopened the older ones that have been edited.
 	archived, reopened []openspec.Name
+	// oldArchives are the folders that the base has, and hasUnarchived is set where one of them is gone.
+	oldArchives   []string
+	hasUnarchived bool
 }
 
 func checkSince(ctx context.Context, r *change.Reader, revision string) (Verdict, error) {
@@ -49,11 +55,13 @@ func checkSince(ctx context.Context, r *change.Reader, revision string) (Verdict
 		if b.changes[v.Change.Name] {
 			all[i].Problems = append(all[i].Problems, b.unapprovedCode(v)...)
 			items, judged = append(items, all[i]), append(judged, v)
+		} else if b.hasUndermined(v) {
+			items, b.changes[v.Change.Name] = append(items, all[i]), true
 		}
 	}
 	archives := openspec.Each(b.archived, func(folder openspec.Name) *change.View { return r.LoadArchived(ctx, folder) })
 	merges, err := b.checkMerges(ctx, archives)
-	items = slices.Concat(items, merges, b.uncoveredCode(judged, archives), b.otherFaults(all))
+	items = slices.Concat(items, merges, b.uncoveredCode(ctx, judged, archives), b.otherFaults(all))
 
 	verdict := verdictOn(r, judged, items)
 	active := verdict.Changes
@@ -111,11 +119,12 @@ func (b *branch) usesGates(ctx context.Context, tip clone.Commit) (bool, error) 
 func (b *branch) readTouched(ctx context.Context) error {
 	files, diffErr := b.Clone.ChangedSince(ctx, b.base)
 	uncommitted, statusErr := b.Clone.Dirty(ctx, []string{openspec.Dir})
-	oldArchives, listErr := b.Clone.FoldersAt(ctx, b.base, openspec.ArchiveDir)
+	var listErr error
+	b.oldArchives, listErr = b.Clone.FoldersAt(ctx, b.base, openspec.ArchiveDir)
 	folders := map[openspec.Name]bool{}
 	for _, file := range slices.AppendSeq(files, maps.Keys(uncommitted)) {
 		if folder, _, isIn := cutFolder(file, openspec.ArchiveDir); isIn {
-			folders[folder] = folders[folder] || !slices.Contains(oldArchives, string(folder)) || path.Base(file) != openspec.ReceiptFile
+			folders[folder] = folders[folder] || !slices.Contains(b.oldArchives, string(folder)) || path.Base(file) != openspec.ReceiptFile
 		} else if name, rest, isIn := cutFolder(file, openspec.ChangesDir); isIn {
 			b.changes[name] = b.changes[name] || rest != openspec.BaseFile // another change's archive writes that
 		} else if domain, isSpec := strings.CutPrefix(path.Dir(file), openspec.SpecsDir+"/"); isSpec && path.Base(file) == "spec.md" {
@@ -126,8 +135,10 @@ func (b *branch) readTouched(ctx context.Context) error {
 	}
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		switch {
-		case !folders[folder] || !b.Tree.Exists(folder.ArchivedDir()):
-		case slices.Contains(oldArchives, string(folder)):
+		case !b.Tree.Exists(folder.ArchivedDir()):
+			b.hasUnarchived = true
+		case !folders[folder]:
+		case slices.Contains(b.oldArchives, string(folder)):
 			b.reopened = append(b.reopened, folder)
 		default:
 			b.archived = append(b.archived, folder)
@@ -151,6 +162,20 @@ func (b *branch) atGateLevel(p diag.Problem) diag.Problem {
 	return p
 }
 
+// hasUndermined reports whether the branch has deleted a change, and one that it has not touched now lacks something to build on.
+func (b *branch) hasUndermined(v *change.View) bool {
+	lacksChange := slices.ContainsFunc(v.Decision.Invalid, func(p diag.Problem) bool { return p.Code == diag.UnknownDependency })
+	if !lacksChange && len(v.Decision.Merge.Absent) == 0 {
+		return false
+	}
+	for name := range b.changes {
+		if _, isArchived := b.Tree.FindArchived(name); !isArchived && !b.Tree.Has(name) {
+			return true
+		}
+	}
+	return false
+}
+
 // unapprovedCode says why a change does not yet allow the code that comes with it.
 func (b *branch) unapprovedCode(v *change.View) (problems diag.Problems) {
 	if len(b.code) == 0 {
@@ -164,16 +189,35 @@ func (b *branch) unapprovedCode(v *change.View) (problems diag.Problems) {
 }
 
 // uncoveredCode fails the code that the rules want a change for, if there is none.
-func (b *branch) uncoveredCode(active, archived []*change.View) []Item {
+func (b *branch) uncoveredCode(ctx context.Context, active, archived []*change.View) []Item {
 	files := slices.DeleteFunc(slices.Clone(b.code), func(file string) bool { return !b.rules.RequiresChange(file) })
-	hasChange := slices.ContainsFunc(slices.Concat(active, archived), func(v *change.View) bool { return !v.Graph.OnlyDescribes })
-	if len(files) == 0 || hasChange {
+	mayHaveCode := func(v *change.View) bool { return !v.Graph.OnlyDescribes }
+	if len(files) == 0 || slices.ContainsFunc(active, mayHaveCode) || slices.ContainsFunc(b.withoutCopies(ctx, archived), mayHaveCode) {
 		return nil
 	}
 	message := "specwatch.require_change wants a change for this code, and none comes with it: " + phases.SomeOf(files)
 	problem := diag.Error(diag.NoChange, 0, message, "Add one; specwatch new NAME --fix TEXT is the shortest.").In(files[0])
 	return []Item{{ID: "with no change", Type: CodeItem, Problems: diag.Problems{problem}}}
 }
+
+// withoutCopies leaves out the archives that are only old ones under a new name.
+func (b *branch) withoutCopies(ctx context.Context, archived []*change.View) []*change.View {
+	if len(archived) == 0 {
+		return nil
+	}
+	var wanted []clone.Version
+	for _, folder := range b.oldArchives {
+		wanted = append(wanted, clone.Version{Revision: string(b.base), Path: openspec.Name(folder).Archived(openspec.ApprovalsFile)})
+	}
+	old, _ := b.Clone.Versions(ctx, wanted) // git has just read that commit
+	isOld := map[spec.Digest]bool{}
+	for _, data := range old {
+		isOld[digestOfTicks(approvals.Parse(disk.Decode(data)))] = true
+	}
+	return slices.DeleteFunc(slices.Clone(archived), func(v *change.View) bool { return isOld[digestOfTicks(v.Approvals)] })
+}
+
+func digestOfTicks(file approvals.File) spec.Digest { return spec.DigestOf(fmt.Sprint(file.Ticks())) }
 
 // otherFaults names, in one warning, what plain check would fail and this branch has not touched.
 func (b *branch) otherFaults(changes []Item) []Item {
@@ -197,8 +241,24 @@ func (b *branch) otherFaults(changes []Item) []Item {
 		message := "these were archived before this branch, so edits of them do not reach the main specs: " + phases.SomeOf(b.reopened)
 		problems = append(problems, diag.Warning(diag.EditedSince, 0, message, "Put what is to change in a new change."))
 	}
+	for _, folder := range b.reopened {
+		problems = append(problems, b.lateRevisions(folder)...)
+	}
 	if len(problems) == 0 {
 		return nil
 	}
 	return []Item{{ID: openspec.Dir, Type: ProjectItem, Problems: problems}}
+}
+
+// lateRevisions are those that were asked for on one branch while another archived the change.
+func (b *branch) lateRevisions(folder openspec.Name) (problems diag.Problems) {
+	file, _ := b.Tree.Read(folder.Archived(openspec.ApprovalsFile), disk.MaxParsed) // one that cannot be read asks for nothing
+	for _, box := range approvals.Parse(file.Text()).Boxes {
+		if box.Ticked && box.Verb == approvals.Revise {
+			message := "a revision of " + box.Subject + " has been asked for, but the change is archived: " + diag.Quote(box.Note())
+			warning := diag.Warning(diag.RevisionRequested, box.Source.Number, message, "Take it up in a new change.")
+			problems = append(problems, warning.In(folder.Archived(openspec.ApprovalsFile)))
+		}
+	}
+	return problems
 }

@@ -168,7 +168,7 @@ func (m merges) checkSpec(ctx context.Context, domain merge.Domain) (problems di
 			byHand = append(byHand, diag.Quote(d.Name))
 		}
 	}
-	if len(byHand) > 0 {
+	if len(byHand) > 0 && !m.hasUnarchived {
 		message := "this was edited by hand, with no archived change for it: " + phases.SomeOf(byHand)
 		problems = append(problems, diag.Warning(diag.EditedByHand, 0, message, "").In(file))
 	}
@@ -195,8 +195,11 @@ func (m merges) isFromArchive(domain merge.Domain, d merge.Difference) bool {
 	}
 	merged, _ := naming[0].Receipt.For(domain)
 	return !slices.ContainsFunc(merged.Steps, func(step merge.Step) bool {
-		isRewritten := func(later merge.Difference) bool { return later.Name == d.Name }
-		return step.Name == d.Name && step.After != "" && slices.ContainsFunc(merge.Differences(step.After, m.Specs.Load(domain).Saved.Text()), isRewritten)
+		differs := func(text string, specs *openspec.Specs) bool {
+			return slices.ContainsFunc(merge.Differences(text, specs.Load(domain).Saved.Text()), func(other merge.Difference) bool { return other.Name == d.Name })
+		}
+		// Where the base is not what the archive found, a merge has joined the two.
+		return step.Name == d.Name && step.After != "" && !differs(step.Before, m.old) && differs(step.After, m.Specs)
 	})
 }
 

@@ -30,7 +30,7 @@ func JoinBranches(texts threeway.Sides[string], winner threeway.Side) string {
 	merged := threeway.Keyed(sections, func(s section) string { return s.key }, func(s threeway.Sides[*section]) *section {
 		return joinSection(s, winner)
 	})
-	merged = withoutNamesakes(merged, sections, winner)
+	merged = withoutNamesakes(underOwnHeadings(merged, sections, winner), sections, winner)
 	var text strings.Builder
 	for i, s := range merged {
 		nextKey := endKey
@@ -109,8 +109,58 @@ func followRenames(base, side []section) {
 	}
 }
 
-func hasKey(sections []section, key string) bool {
-	return slices.ContainsFunc(sections, func(s section) bool { return s.key == key })
+func indexOf(sections []section, key string) int {
+	return slices.IndexFunc(sections, func(s section) bool { return s.key == key })
+}
+
+func hasKey(sections []section, key string) bool { return indexOf(sections, key) >= 0 }
+
+// underOwnHeadings moves each new requirement to the heading that it was added under, as the other side may
+// have put another above its place. Where that side has deleted the heading, there is a conflict.
+func underOwnHeadings(merged []section, sides threeway.Sides[[]section], winner threeway.Side) []section {
+	for _, side := range []threeway.Side{threeway.Ours, threeway.Theirs} {
+		for _, added := range sides.Of(side) {
+			at := indexOf(merged, added.key)
+			if !added.isRequirement || at < 0 || hasKey(sides.Base, added.key) {
+				continue
+			}
+			heading := headingAbove(sides.Of(side), added.key)
+			isBoths := hasKey(sides.Ours, added.key) && hasKey(sides.Theirs, added.key)
+			switch {
+			case isBoths, heading.key == "", headingAbove(merged, added.key).key == heading.key:
+			case hasKey(merged, heading.key):
+				moved := merged[at]
+				merged = slices.Delete(merged, at, at+1)
+				end := indexOf(merged, heading.key) + 1
+				for end < len(merged) && merged[end].isRequirement {
+					end++
+				}
+				merged = slices.Insert(merged, end, moved)
+			case isRetitled(heading, merged, sides):
+			case side == winner:
+				merged = slices.Insert(merged, at, heading)
+			default:
+				merged = slices.Delete(merged, at, at+1)
+			}
+		}
+	}
+	return merged
+}
+
+// isRetitled reports whether any requirement that was under a heading is still there, so that the heading has only got another name.
+func isRetitled(heading section, merged []section, sides threeway.Sides[[]section]) bool {
+	return slices.ContainsFunc(sides.Base, func(s section) bool {
+		return s.isRequirement && hasKey(merged, s.key) && headingAbove(sides.Base, s.key).key == heading.key
+	})
+}
+
+func headingAbove(sections []section, key string) section {
+	for _, s := range slices.Backward(sections[:indexOf(sections, key)]) {
+		if strings.HasPrefix(s.key, "heading ") && strings.HasPrefix(s.text, "#") {
+			return s
+		}
+	}
+	return section{}
 }
 
 // withoutNamesakes makes a conflict of a name that one side has given by a rename, and the other to another requirement.
@@ -136,7 +186,7 @@ const endKey = "end"
 // gapBetween is what a side has between two sections. Where neither has them next to each other, that is a blank line and any rule.
 func gapBetween(first section, nextKey string, sides threeway.Sides[[]section]) string {
 	gaps := threeway.Map(sides, func(sections []section) string {
-		i := slices.IndexFunc(sections, func(s section) bool { return s.key == first.key })
+		i := indexOf(sections, first.key)
 		if i >= 0 && (i+1 < len(sections) && sections[i+1].key == nextKey || i+1 == len(sections) && nextKey == endKey) {
 			return sections[i].gap
 		}

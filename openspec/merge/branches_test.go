@@ -1,6 +1,7 @@
 package merge_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,6 +46,7 @@ func TestBranchesWhoseEditsBothStand(t *testing.T) {
 		"two new scenarios":        {addingScenario("Early"), addingScenario("Lost")},
 		"neighbouring steps":       {{"late", "very late"}, {"goes back", "is returned"}},
 		"a rename and an edit":     {{"Requirement: Hold", "Requirement: Keep"}, {"late", "very late"}},
+		"a new one and a heading":  {adding("Bell", "It SHALL ring."), {forkNote, "## Removed\n\n### Requirement: Old\nIt SHALL go.\n\n" + forkNote}},
 		"a removal and a new one":  {{forkDoor, ""}, adding("Bell", "It SHALL ring.")},
 		"the purpose and a note":   {{"Parcels.", "Letters."}, {"For days", "For weeks"}},
 		"a comment and an edit":    {{"late", "very late"}, {"goes back\n", "goes back\n<!-- Ask Legal. -->\n"}},
@@ -54,8 +56,8 @@ func TestBranchesWhoseEditsBothStand(t *testing.T) {
 		if got, isClean := joinForks(forked, edits[0], edits[1]); !isClean || got != want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, want)
 		}
-		if _, isClean := joinForks(forked, edits[1], edits[0]); !isClean {
-			t.Errorf("%s: the other way round is a conflict", name)
+		if got, isClean := joinForks(forked, edits[1], edits[0]); !isClean || regexp.MustCompile(`(?s)Removed.*Bell`).MatchString(got) {
+			t.Errorf("%s: the other way round gives\n%s", name, got)
 		}
 	}
 }

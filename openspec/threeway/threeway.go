@@ -153,6 +153,9 @@ func Marked(merge func(winner Side) string) (text string, isClean bool) {
 	var marked []string
 	done := 0
 	for _, d := range lcs.DiffLines(ours, theirs) {
+		if strings.TrimSpace(strings.Join(slices.Concat(ours[d.Start:d.End], theirs[d.ReplStart:d.ReplEnd]), "")) == "" {
+			continue // blank lines are nothing to settle
+		}
 		marked = slices.Concat(marked, ours[done:d.Start],
 			[]string{"<<<<<<< ours\n"}, ours[d.Start:d.End], []string{"=======\n"}, theirs[d.ReplStart:d.ReplEnd], []string{">>>>>>> theirs\n"})
 		done = d.End

@@ -46,6 +46,8 @@ func joinBox(sides threeway.Sides[*Box]) (box Box, isShown bool) {
 	box.Notes = threeway.Union(threeway.Map(all, func(b Box) []string { return b.Notes }))
 	box.Remark = strings.Join(threeway.Set(threeway.Map(all, func(b Box) []string { return nonEmpty(b.Remark) })), " ")
 	box.By = strings.Join(threeway.Set(threeway.Map(all, func(b Box) []string { return nonEmpty(strings.Split(b.By, " and ")...) })), " and ")
+	// Where one side has withdrawn a tick, someone else may have given it anew on the other.
+	box.Ticked = box.Ticked || box.By != ""
 	if details, isClean := threeway.Map(all, func(b Box) []string { return b.Details }).Changed(slices.Equal); isClean && sides.Theirs != nil {
 		box.Details = details
 	}
