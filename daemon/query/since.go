@@ -200,24 +200,25 @@ func (b *branch) uncoveredCode(ctx context.Context, active, archived []*change.V
 	return []Item{{ID: "with no change", Type: CodeItem, Problems: diag.Problems{problem}}}
 }
 
-// withoutCopies leaves out the archives that are only old ones under a new name.
+// withoutCopies leaves out the archives that are only old ones under a new name: they have the same receipt, with its time.
 func (b *branch) withoutCopies(ctx context.Context, archived []*change.View) []*change.View {
 	if len(archived) == 0 {
 		return nil
 	}
 	var wanted []clone.Version
 	for _, folder := range b.oldArchives {
-		wanted = append(wanted, clone.Version{Revision: string(b.base), Path: openspec.Name(folder).Archived(openspec.ApprovalsFile)})
+		wanted = append(wanted, clone.Version{Revision: string(b.base), Path: openspec.Name(folder).Archived(openspec.ReceiptFile)})
 	}
 	old, _ := b.Clone.Versions(ctx, wanted) // git has just read that commit
-	isOld := map[spec.Digest]bool{}
+	isOld := map[string]bool{}
 	for _, data := range old {
-		isOld[digestOfTicks(approvals.Parse(disk.Decode(data)))] = true
+		isOld[spec.Normalize(disk.Decode(data))] = true
 	}
-	return slices.DeleteFunc(slices.Clone(archived), func(v *change.View) bool { return isOld[digestOfTicks(v.Approvals)] })
+	return slices.DeleteFunc(slices.Clone(archived), func(v *change.View) bool {
+		receipt, _ := b.Tree.Read(v.Change.Name.Path(openspec.ReceiptFile), disk.MaxAttachment) // with none, it is no copy
+		return receipt.Data != nil && isOld[spec.Normalize(receipt.Text())]
+	})
 }
-
-func digestOfTicks(file approvals.File) spec.Digest { return spec.DigestOf(fmt.Sprint(file.Ticks())) }
 
 // otherFaults names, in one warning, what plain check would fail and this branch has not touched.
 func (b *branch) otherFaults(changes []Item) []Item {
