@@ -151,6 +151,7 @@ linters:
             - specwatch/daemon/runner
             - specwatch/daemon/query
             - specwatch/daemon/project
+            - specwatch/daemon/review/markdown
             - specwatch/daemon$
           deny: *upwards-in-daemon
         pure:

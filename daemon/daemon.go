@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"specwatch/daemon/state"
+	"specwatch/openspec"
 	"specwatch/watcher"
 )
 
@@ -19,6 +20,8 @@ type Daemon struct {
 	Poll bool
 	// Agent, from the flags, goes before the user's config.
 	Agent state.Program
+	// OpenChange, if set, is what a click on a notification does.
+	OpenChange func(root string, name openspec.Name)
 }
 
 // shared is a daemon that is running, with what its projects have in common.

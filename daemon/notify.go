@@ -12,6 +12,8 @@ import (
 	"specwatch/openspec/spec"
 )
 
+const appName = "specwatch"
+
 // desktop takes one notification at a time, as the library shares its connection.
 var desktop sync.Mutex
 
@@ -33,12 +35,16 @@ func (l *loop) notifyDesktop(step change.Result) {
 	if news == nil {
 		return
 	}
-	desktop.Lock()
-	defer desktop.Unlock()
-	beeep.AppName = "specwatch"
 	// Names go as slugs, because some desktops read markup, or get the text through a script.
 	title := spec.Slug(filepath.Base(l.project.Root)) + ": " + spec.Slug(string(step.Change))
-	_ = beeep.Notify(title, strings.Join(news, " "), "") // having no desktop is no error
+	body := strings.Join(news, " ")
+	if l.OpenChange != nil && notifyWithClick(title, body, func() { l.OpenChange(l.project.Root, step.Change) }) == nil {
+		return
+	}
+	desktop.Lock()
+	defer desktop.Unlock()
+	beeep.AppName = appName
+	_ = beeep.Notify(title, body, "") // having no desktop is no error
 }
 
 // gateNews leaves out a question's own words, for the same reason that the title has only slugs.

@@ -145,7 +145,7 @@ func (c *Change) MergeInput(specs merge.Specs) merge.Input {
 	for _, file := range slices.Concat(slices.Sorted(maps.Keys(c.Files)), c.Attachments) {
 		in.Layout.Files = append(in.Layout.Files, c.Name.Path(file))
 		isDelta := slices.ContainsFunc(c.Deltas, func(d merge.Source) bool { return d.File == c.Name.Path(file) })
-		if isMarkdown(file) && !isDelta && file != ApprovalsFile {
+		if IsMarkdown(file) && !isDelta && file != ApprovalsFile {
 			in.Others = append(in.Others, merge.Other{File: c.Name.Path(file), Text: c.Files[file].Text(), IsArtifact: c.isArtifact(file)})
 		}
 	}

@@ -31,7 +31,7 @@ func belowDeltaFolder(file string) (string, bool) {
 }
 
 func isLooseDelta(file string) bool {
-	return path.Dir(file) == "." && isMarkdown(file) && slices.Contains(looseNames, stem(file))
+	return path.Dir(file) == "." && IsMarkdown(file) && slices.Contains(looseNames, stem(file))
 }
 
 // MayBeDelta reports whether a file or folder of a change lies where the deltas do.
@@ -49,7 +49,7 @@ func findDeltas(dir string, files []string, textOf func(file string) string) (de
 	var candidates []string
 	for _, file := range files {
 		_, below := belowDeltaFolder(file)
-		if below && isMarkdown(file) && stem(file) != "readme" && (isNamedAsDelta(file) || !spec.IsMarker(textOf(file))) {
+		if below && IsMarkdown(file) && stem(file) != "readme" && (isNamedAsDelta(file) || !spec.IsMarker(textOf(file))) {
 			candidates = append(candidates, file)
 			byFolder[path.Dir(file)] = append(byFolder[path.Dir(file)], file)
 		}

@@ -211,10 +211,11 @@ func (t *Tree) Contents(dir string) map[string][]byte {
 
 // parsed reports whether a file is one that is read, not just kept.
 func parsed(file string) bool {
-	return isMarkdown(file) || IsGenerated(file) || file == MetadataFile
+	return IsMarkdown(file) || IsGenerated(file) || file == MetadataFile
 }
 
-func isMarkdown(file string) bool { return strings.EqualFold(path.Ext(file), ".md") }
+// IsMarkdown goes by a file's name.
+func IsMarkdown(file string) bool { return strings.EqualFold(path.Ext(file), ".md") }
 
 func limitFor(file string) int64 {
 	if parsed(file) {

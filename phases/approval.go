@@ -32,8 +32,11 @@ func (d *decider) upTo(n Node) content {
 
 // approveBox is a phase's approve box for some content, not yet read.
 func (d *decider) approveBox(id ID, c content) approvals.Box {
-	digest := spec.DigestOf(string(approvals.Approve), string(id), string(c.digest))
-	return approvals.Box{Label: id.Box(approvals.Approve), Digest: d.in.Local.unusedDigest(digest)}
+	return approvals.Box{Label: id.Box(approvals.Approve), Digest: d.in.Local.unusedDigest(approvalDigest(id, c.digest))}
+}
+
+func approvalDigest(id ID, content spec.Digest) spec.Digest {
+	return spec.DigestOf(string(approvals.Approve), string(id), string(content))
 }
 
 // readApproval reads a phase's approve box, and voids a tick that was for other content.

@@ -41,19 +41,34 @@ func (d *decider) readArtifact(n Node) artifact {
 	} else if n.WritesDeltas() && len(d.in.Change.Deltas) > 0 {
 		a.name += " and the specs"
 	}
-	var parts []string
 	for _, file := range a.files {
 		saved := d.in.Change.Files[file]
-		text := saved.Text()
-		if file == d.in.Graph.TaskList {
-			text = spec.Unticked(text) // ticking a task is no edit
-		}
-		parts = append(parts, file, spec.Normalize(text))
-		a.hasText = a.hasText || hasContent(text) && (n.IsDeltas() || n.Artifact.Matches(file))
+		a.hasText = a.hasText || hasContent(saved.Text()) && (n.IsDeltas() || n.Artifact.Matches(file))
 		a.modified = later(a.modified, saved.Modified)
 	}
-	a.digest = spec.DigestOf(parts...)
+	a.digest = d.in.Graph.digestOf(d.in.Change, a.files)
 	return a
+}
+
+func (g Graph) digestOf(c *openspec.Change, files []string) spec.Digest {
+	var parts []string
+	for _, file := range files {
+		parts = append(parts, file, g.ApprovedText(file, c.Files[file].Text()))
+	}
+	return spec.DigestOf(parts...)
+}
+
+// ApprovedText is what an approval covers of a file. Ticking a task is no edit.
+func (g Graph) ApprovedText(file, text string) string {
+	if file == g.TaskList {
+		text = spec.Unticked(text)
+	}
+	return spec.Normalize(text)
+}
+
+// ApprovalDigest is the digest of the box that approves a phase of the plan, for some version of a change.
+func (g Graph) ApprovalDigest(n Node, c *openspec.Change) spec.Digest {
+	return approvalDigest(n.ID, g.digestOf(c, n.Files(c)))
 }
 
 func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {

@@ -118,8 +118,12 @@ func (d *decider) readFromRequest(box *reading) {
 
 // isFrozen reports whether a box cannot be ticked now, because an agent might be the one who ticks it.
 func (d *decider) isFrozen(box approvals.Box) bool {
-	onlyHoldsBack := box.Verb == approvals.Stop || box.Choice() == string(Deny)
-	return d.sheet.ticksFrozen && !onlyHoldsBack && !d.wasTicked(box)
+	return d.sheet.ticksFrozen && !OnlyHoldsBack(box.Label) && !d.wasTicked(box)
+}
+
+// OnlyHoldsBack reports whether a box can do an agent no favour.
+func OnlyHoldsBack(label approvals.Label) bool {
+	return label.Verb == approvals.Stop || label.Choice() == string(Deny)
 }
 
 // wasTicked reports whether a box, for the same content, was ticked at the last decision.

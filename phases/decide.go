@@ -25,6 +25,7 @@ import (
 func Decide(snapshot Snapshot, news News) Decision {
 	d := newDecider(snapshot)
 	news = d.openApprovals(news)
+	d.out.IsFrozen = d.sheet.asksFrozen
 	d.readTasks()
 	d.mergeDeltas(news.Request.Answer)
 	d.readArtifacts()

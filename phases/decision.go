@@ -58,6 +58,10 @@ type Decision struct {
 
 	// RequestTicked is set where the request has ticked something, which may add notes to approvals.md.
 	RequestTicked bool
+	// Voided are the phases whose approval has been taken away, and IsFrozen is set while an agent
+	// in the user's folder keeps any box from being ticked that does not hold it back.
+	Voided   []ID
+	IsFrozen bool
 	// Refusals say why the request cannot be met.
 	Refusals diag.Problems
 

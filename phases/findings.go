@@ -37,8 +37,8 @@ type Finding struct {
 	Waived bool      `json:"waived"`
 	// Note is the reason that was given for the waiver.
 	Note string `json:"-"`
-	// fix is how to mend it.
-	fix string
+	// Fix is how to mend it.
+	Fix string `json:"-"`
 }
 
 // Box is the label of the finding's box.
@@ -54,7 +54,7 @@ func (d *decider) addFinding(id FindingID, text, fix string, evidence ...spec.Di
 	if len(waive.stale) > 0 && !waive.Ticked {
 		d.addNotice(notice{diag.Quote(id.Box().String()) + " was ticked for other evidence", "Read the finding, and tick again."})
 	}
-	finding := Finding{ID: id, Text: text, Waived: waive.Ticked && waive.Note() != "", Note: waive.Note(), fix: fix}
+	finding := Finding{ID: id, Text: text, Waived: waive.Ticked && waive.Note() != "", Note: waive.Note(), Fix: fix}
 	waive.Asks = "Finding: " + text + "."
 	if !finding.Waived {
 		waive.Details = []string{strings.TrimSpace(fix + " To let it pass, tick this and say why on an indented line here.")}
@@ -65,7 +65,7 @@ func (d *decider) addFinding(id FindingID, text, fix string, evidence ...spec.Di
 }
 
 func (f Finding) problem() diag.Problem {
-	return diag.Error(diag.Finding, 0, f.Text, f.fix+f.ID.howToWaive())
+	return diag.Error(diag.Finding, 0, f.Text, f.Fix+f.ID.howToWaive())
 }
 
 func (id FindingID) howToWaive() string {

@@ -89,6 +89,7 @@ func (d *decider) writeMessages() {
 		}
 		file.Messages = append(file.Messages, fmt.Sprintf("%s %s: %s", h.kind, n.ID, h.text))
 		if h.kind == voided {
+			d.out.Voided = append(d.out.Voided, n.ID)
 			why, _ := parseNotice(h.text) // it has the same two parts
 			why.message = "the approval of " + string(n.ID) + " is void: " + why.message
 			d.warnInApprovals(diag.ApprovalVoided, d.sheet.found.LineOf(n.ID.Box(approvals.Approve)), why)

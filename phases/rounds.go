@@ -210,7 +210,12 @@ func (d *decider) showNotes(n Node) (lines []string) {
 	if n.Kind == Applying && len(FilesChangedSince(round, d.in.Code.Files)) == 0 {
 		return append(lines, "The code has not changed since the last notes.")
 	}
-	return append(lines, fmt.Sprintf("specwatch diff %s --notes shows all that has changed since the last notes.", d.in.Change.Name))
+	return append(lines, HowToCompareWithNotes(d.in.Change.Name))
+}
+
+// HowToCompareWithNotes is the last of a gate's lines about its notes.
+func HowToCompareWithNotes(name openspec.Name) string {
+	return fmt.Sprintf("specwatch diff %s --notes shows all that has changed since the last notes.", name)
 }
 
 // Lines shows the note, and under it the start of the edit at its line.

@@ -69,7 +69,7 @@ func (d *decider) refuseUnservedAsks() {
 			continue
 		}
 		why := d.whyNotOffered(ask.Label)
-		if d.isOffered(ask.Label) && ask.Digest != "" {
+		if d.isOffered(ask.Label) && ask.Digest != "" && !d.sheet.asksFrozen {
 			why = "It has changed since you read it. Read it again."
 		}
 		d.out.Refusals = append(d.out.Refusals, diag.Error(diag.NotOffered, 0, "cannot "+ask.Label.String(), why))

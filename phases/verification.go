@@ -150,7 +150,7 @@ func (d *decider) faultsOfReport() (faults []fault) {
 	}
 	for _, found := range d.found.scenarios {
 		if !found.Waived {
-			problem := d.errorIn(openspec.VerifyReportFile, found.scenario.Line, diag.Finding, found.Text, found.fix)
+			problem := d.errorIn(openspec.VerifyReportFile, found.scenario.Line, diag.Finding, found.Text, found.Fix)
 			faults = append(faults, fault{problem, found.ID})
 		}
 	}

@@ -76,7 +76,7 @@ func TestThePageRunsTheTestsOnceTheLastTaskIsTicked(t *testing.T) {
 		t.Parallel()
 		w := awaitingTests(t)
 		w.put("../go", "")
-		w.fetch(http.MethodGet, w.serve()+"p/0/change?name=x", nil)
+		w.fetch(http.MethodGet, w.serve()+"change?name=x", nil)
 		w.put("openspec/changes/x/tasks.md", "- [x] 1.1 Build it\n")
 		w.awaitText("openspec/changes/x/approvals.md", `\[ \] approve archive`)
 	})
@@ -85,7 +85,7 @@ func TestThePageRunsTheTestsOnceTheLastTaskIsTicked(t *testing.T) {
 		w := awaitingTests(t)
 		w.put("../go", "")
 		w.put("openspec/changes/x/tasks.md", "- [x] 1.1 Build it\n")
-		w.fetch(http.MethodGet, w.serve()+"p/0/change?name=x", nil)
+		w.fetch(http.MethodGet, w.serve()+"change?name=x", nil)
 		w.awaitText("openspec/changes/x/approvals.md", `\[ \] approve archive`)
 	})
 }

@@ -50,13 +50,13 @@ func TestTheDaemonLogsAFailureAsAnError(t *testing.T) {
 
 // clickApprove posts a box of the page as a browser would.
 func (w *workspace) clickApprove(address, change, phase string) {
-	_, page := w.fetch(http.MethodGet, address+"p/0/change?name="+change, nil)
+	_, page := w.fetch(http.MethodGet, address+"change?name="+change, nil)
 	box := regexp.MustCompile(`value="approve"><[^>]*value="` + phase + `"><[^>]*value="([^"]+)"`).FindStringSubmatch(page)
 	if box == nil {
 		w.Fatalf("no box for %s in:\n%s", phase, page)
 	}
 	form := url.Values{"change": {change}, "verb": {"approve"}, "subject": {phase}, "digest": {box[1]}}
-	request, err := http.NewRequest(http.MethodPost, address+"p/0/tick", strings.NewReader(form.Encode()))
+	request, err := http.NewRequest(http.MethodPost, address+"tick", strings.NewReader(form.Encode()))
 	w.must(err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Origin", "http://"+request.URL.Host)

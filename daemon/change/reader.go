@@ -114,6 +114,9 @@ type View struct {
 	deadRun phases.RunID
 }
 
+// Recorded is .evidence.json as it was found.
+func (v *View) Recorded() evidence.Record { return v.evidence }
+
 // Load reads a change's files and its schema.
 func (r *Reader) Load(name openspec.Name) *View {
 	change := r.Tree.Load(name)

@@ -40,6 +40,11 @@ type Status struct {
 	// CommandsDue is set while the build and test commands wait to be run, and CommandsRunning while they run.
 	CommandsDue     bool `json:"-"`
 	CommandsRunning bool `json:"-"`
+	// HasJob is set while a run waits to start, and IsFrozen while an agent in the user's folder keeps boxes from being ticked.
+	HasJob   bool `json:"-"`
+	IsFrozen bool `json:"-"`
+	// HasUnrecordedTick is set where a person has approved or sent back some of the plan, and the history lacks that text.
+	HasUnrecordedTick bool `json:"-"`
 }
 
 // CodeStatus is a change's code.
@@ -122,7 +127,13 @@ func (r *Reader) StatusOf(v *View) *Status {
 		Scenarios:       NotNil(decision.Scenarios),
 		CommandsDue:     v.areCommandsDue(),
 		CommandsRunning: v.areCommandsRunning(),
+		HasJob:          len(decision.Jobs) > 0,
+		IsFrozen:        decision.IsFrozen,
 	}
+	status.HasUnrecordedTick = v.State.Live && slices.ContainsFunc(decision.Events, func(event phases.Event) bool {
+		node, _ := v.Graph.Node(event.Box.Subject)
+		return (event.Box.Verb == approvals.Approve || event.Box.Verb == approvals.Revise) && node.IsPartOfPlan()
+	})
 	if decision.Checked != nil {
 		status.Failures = decision.Checked.Failures
 	}
@@ -187,6 +198,22 @@ func (s *Status) Waiting() bool {
 		return phase.State == phases.Failed || phase.State == phases.Ready && phase.ID != phases.Archive
 	})
 	return s.Running() || !hasWork
+}
+
+// HasFailed reports whether a run, or the verification, has gone wrong.
+func (s *Status) HasFailed() bool { return s.Has(phases.Failed) }
+
+// IsHeldByOthers reports whether nothing can be done for the change before those that it builds on are archived.
+func (s *Status) IsHeldByOthers() bool {
+	return len(s.WaitsFor) > 0 && !s.Has(phases.Ready) && !s.Has(phases.Review) && !s.Running() && !s.HasFailed()
+}
+
+// NeedsPerson reports whether the next step is a person's: a decision, an answer, trust, or work that no agent will do.
+func (s *Status) NeedsPerson() bool {
+	if len(s.AgentsQuestions()) > 0 || !s.IsFrozen && (s.Has(phases.Review) || len(s.Questions) > 0) {
+		return true
+	}
+	return !s.Running() && !s.HasJob && !s.HasFailed() && !s.IsHeldByOthers()
 }
 
 // Look says where a change stands, or where it has been archived to, and takes no step.

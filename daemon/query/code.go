@@ -23,18 +23,21 @@ func (q *Queries) Code(ctx context.Context, text string) (Patch, error) {
 		if err != nil {
 			return Patch{}, err
 		}
-		v := r.LookAtCode(ctx, r.Decide(ctx, r.Observe(ctx, name)))
-		if v.Code.IsMissing {
-			const fix = "Look in the clone that has it, or run specwatch land there, and pull."
-			return Patch{}, diag.Error(diag.Finding, 0, "this clone does not have the change's code yet", fix)
-		}
-		looker, err := r.Looker(ctx)
-		if err != nil {
-			return Patch{}, err
-		}
-		files, diff, err := looker.Patch(ctx, v.Record, v.Code.Code)
-		return Patch{Change: name, Files: change.NotNil(files), Diff: diff}, err
+		return patchOf(ctx, r, r.LookAtCode(ctx, r.Decide(ctx, r.Observe(ctx, name))))
 	})
+}
+
+func patchOf(ctx context.Context, r *change.Reader, v *change.View) (Patch, error) {
+	if v.Code.IsMissing {
+		const fix = "Look in the clone that has it, or run specwatch land there, and pull."
+		return Patch{}, diag.Error(diag.Finding, 0, "this clone does not have the change's code yet", fix)
+	}
+	looker, err := r.Looker(ctx)
+	if err != nil {
+		return Patch{}, err
+	}
+	files, diff, err := looker.Patch(ctx, v.Record, v.Code.Code)
+	return Patch{Change: v.Change.Name, Files: change.NotNil(files), Diff: diff}, err
 }
 
 // Asides is what the change's agents have written to no effect.

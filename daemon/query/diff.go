@@ -65,11 +65,11 @@ func (q *Queries) Preview(ctx context.Context, text string, request phases.Reque
 		if v.HasKnownCode() {
 			r.LookAtCode(ctx, v)
 		}
-		return previewOf(r, v), nil
+		return previewOf(ctx, r, v), nil
 	})
 }
 
-func previewOf(r *change.Reader, v *change.View) Preview {
+func previewOf(ctx context.Context, r *change.Reader, v *change.View) Preview {
 	merged := v.Decision.Merge
 	preview := Preview{
 		Change:    v.Change.Name,
@@ -80,7 +80,7 @@ func previewOf(r *change.Reader, v *change.View) Preview {
 		Problems:  change.NotNil(v.Decision.Invalid),
 		Mergeable: merged.Ready() && !v.Change.Problems.Block(),
 		Obstacles: change.NotNil(v.Decision.Obstacles),
-		Edits:     change.NotNil(editsSinceApproval(r, v)),
+		Edits:     change.NotNil(editsSinceApproval(ctx, r, v)),
 	}
 	for _, rewrite := range merged.MovedTo(r.Tree.ArchiveFolder(v.Change.Name, time.Now())).Rewrites {
 		preview.Specs = append(preview.Specs, diffOf(rewrite.File, rewrite.Before, rewrite.After))
@@ -95,14 +95,23 @@ func previewOf(r *change.Reader, v *change.View) Preview {
 }
 
 // editsSinceApproval compares each artifact of the plan whose approval no longer holds with the text that was approved.
-func editsSinceApproval(r *change.Reader, v *change.View) (edits []FileDiff) {
+func editsSinceApproval(ctx context.Context, r *change.Reader, v *change.View) (edits []FileDiff) {
 	holding := slices.DeleteFunc(v.Approvals.Ticks(), func(tick approvals.Tick) bool {
 		return !slices.Contains(v.Decision.Approvals.Ticks(), tick)
 	})
 	for _, node := range v.Graph.Nodes {
 		approvedAt := v.State.ApprovedAt[node.ID]
 		stillHolds := slices.ContainsFunc(holding, func(tick approvals.Tick) bool { return tick.Label == node.ID.Box(approvals.Approve) })
-		if approvedAt == "" || stillHolds || !node.IsPartOfPlan() {
+		if stillHolds || !node.IsPartOfPlan() {
+			continue
+		}
+		if slices.Contains(v.Decision.Voided, node.ID) {
+			if approved := r.ApprovedVersion(ctx, v, node); approved != nil {
+				edits = append(edits, editsBetween(approved, v.Change, node.Files)...)
+				continue
+			}
+		}
+		if approvedAt == "" {
 			continue
 		}
 		// A history that has been deleted has no approved text to compare with.
@@ -116,23 +125,25 @@ func editsSinceApproval(r *change.Reader, v *change.View) (edits []FileDiff) {
 // editsSince compares the files that pick chooses with a commit.
 func editsSince(r *change.Reader, v *change.View, commit history.Hash, pick func(*openspec.Change) []string) ([]FileDiff, error) {
 	contents, err := r.History.Read(commit, v.Change.Name.Dir())
-	files := map[string]disk.File{}
-	for file, data := range contents {
-		if !slices.Contains(v.Change.Attachments, file) {
-			files[file] = disk.File{Data: data}
-		}
-	}
-	old := openspec.ChangeOf(v.Change.Name, files)
-	picked := append(pick(old), pick(v.Change)...)
+	return editsBetween(v.WithFiles(contents), v.Change, pick), change.ExplainHistoryError(err)
+}
+
+func editsBetween(old, now *openspec.Change, pick func(*openspec.Change) []string) []FileDiff {
+	picked := append(pick(old), pick(now)...)
 	slices.Sort(picked)
 	edits := []FileDiff{}
 	for _, file := range slices.Compact(picked) {
-		before, after := normalized(old.Files[file]), normalized(v.Change.Files[file])
+		before, after := normalized(old.Files[file]), normalized(now.Files[file])
 		if before != after {
-			edits = append(edits, diffOf(v.Change.Name.Path(file), before, after))
+			edits = append(edits, diffOf(now.Name.Path(file), before, after))
 		}
 	}
-	return edits, change.ExplainHistoryError(err)
+	return edits
+}
+
+// ownFiles are those that people and agents write.
+func ownFiles(c *openspec.Change) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(c.Files)), openspec.IsGenerated)
 }
 
 func normalized(file disk.File) string {
@@ -153,8 +164,6 @@ func (q *Queries) EditsSince(ctx context.Context, text, revision string) ([]File
 		if err != nil {
 			return nil, err
 		}
-		return editsSince(r, r.Load(name), commit, func(c *openspec.Change) []string {
-			return slices.DeleteFunc(slices.Collect(maps.Keys(c.Files)), openspec.IsGenerated)
-		})
+		return editsSince(r, r.Load(name), commit, ownFiles)
 	})
 }

@@ -25,13 +25,18 @@ func (q *Queries) Log(ctx context.Context, text string, most int) ([]Step, error
 	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]Step, error) {
 		name, noChange := r.Find(text)
 		if noChange == nil || text == "" {
-			return stepsOf(r, name, most)
+			return stepsOf(r, name, "", most)
+		}
+		// A change that has been dropped since an archive of its name is the newer of the two.
+		steps, err := stepsOf(r, openspec.Name(text), "", most)
+		if err != nil || len(steps) > 0 {
+			return steps, err
 		}
 		if folder, isArchived := r.Tree.FindArchived(openspec.Name(text)); isArchived {
-			return stepsOf(r, r.Tree.NameOf(folder), most)
+			return stepsOf(r, r.Tree.NameOf(folder), folder, most)
 		}
 		_, name = openspec.SplitDate(openspec.Name(text))
-		steps, err := stepsOf(r, name, most)
+		steps, err = stepsOf(r, name, "", most)
 		if err == nil && len(steps) == 0 {
 			return steps, noChange
 		}
@@ -39,16 +44,11 @@ func (q *Queries) Log(ctx context.Context, text string, most int) ([]Step, error
 	})
 }
 
-func stepsOf(r *change.Reader, name openspec.Name, most int) ([]Step, error) {
+func stepsOf(r *change.Reader, name, folder openspec.Name, most int) ([]Step, error) {
+	commits, err := r.CommitsOf(name, folder, most)
 	steps := []Step{}
-	for commit, err := range r.History.Log() {
-		if err != nil {
-			return nil, change.ExplainHistoryError(err)
-		}
+	for _, commit := range commits {
 		message := commit.Message
-		if name != "" && message.Trailer(change.ChangeTrailer) != string(name) {
-			continue
-		}
 		steps = append(steps, Step{
 			Commit:  commit.Hash,
 			Time:    commit.At,
@@ -58,9 +58,6 @@ func stepsOf(r *change.Reader, name openspec.Name, most int) ([]Step, error) {
 			Subject: message.Subject,
 			Body:    message.Body,
 		})
-		if len(steps) == most {
-			break
-		}
 	}
-	return steps, nil
+	return steps, err
 }

@@ -223,18 +223,18 @@ func TestSearchFindsTheRequirementsWithEveryWord(t *testing.T) {
 		{"EXPIRY", []string{"depot: Hold time", "locker: Hold time"}, 2},
 		{"typed locker", []string{"locker: Door code"}, 1},
 		{"depot typed", []string{"depot: Door code"}, 1},
-		{"parcel", []string{"depot: Hold time", "depot: Door code"}, 4},
+		{"parcel", []string{"depot: Purpose", "depot: Hold time"}, 6},
 		{"expiry typed", nil, 0},
-		{"recipients", nil, 0},
+		{"recipients", []string{"depot: Purpose", "locker: Purpose"}, 2},
 	} {
-		found, err := s.Search(t.Context(), c.text, 2)
+		found, err := s.SearchSpecs(t.Context(), query.ParseTerms(c.text))
 		must(t, err)
 		var hits []string
-		for _, hit := range found.Hits {
+		for _, hit := range found[:min(2, len(found))] {
 			hits = append(hits, fmt.Sprintf("%s: %s", hit.Domain, hit.Name))
 		}
 		equal(t, "the hits for "+c.text, hits, c.hits)
-		equal(t, "the total for "+c.text, found.Total, c.total)
+		equal(t, "the total for "+c.text, len(found), c.total)
 	}
 }
 
@@ -284,8 +284,8 @@ func TestQueriesWriteNothingInTheProject(t *testing.T) {
 		errorOf(s.Show(ctx, "shorter-hold", "")),
 		errorOf(s.Preview(ctx, "longer-hold", phases.Request{Yes: true, Force: true})),
 		errorOf(s.EditsSince(ctx, "longer-hold", "HEAD")),
-		errorOf(s.Search(ctx, "parcel", 10)),
-		errorOf(s.BlamedSpec(ctx, "locker")),
+		errorOf(s.SearchSpecs(ctx, query.ParseTerms("parcel"))),
+		errorOf(s.WholeSpec(ctx, "locker")),
 	))
 	equal(t, "the files", snapshot(t, s.root), before)
 }

@@ -26,25 +26,29 @@ func (q *Queries) Revisions(ctx context.Context, text string) (Revisions, error)
 		if err != nil {
 			return Revisions{}, err
 		}
-		return revisionsOf(ctx, r, viewInFull(ctx, r, name)), nil
+		v := viewInFull(ctx, r, name)
+		return Revisions{Change: name, Notes: r.StatusOf(v).Notes, Edits: editsSinceNotes(r, v), Code: codeSinceNotes(ctx, r, v)}, nil
 	})
 }
 
-func revisionsOf(ctx context.Context, r *change.Reader, v *change.View) Revisions {
-	revisions := Revisions{Change: v.Change.Name, Notes: r.StatusOf(v).Notes, Edits: []FileDiff{}}
+func editsSinceNotes(r *change.Reader, v *change.View) []FileDiff {
+	all := []FileDiff{}
 	for _, node := range v.Graph.Nodes {
-		round := v.Decision.LastAnsweredRound(node.ID)
 		revisedAt := v.State.RevisedAt[node.ID]
-		switch {
-		case round.Number == 0:
-		case node.Kind == phases.Applying:
-			revisions.Code = codeSince(ctx, r, v, round)
-		case revisedAt != "":
+		if node.IsPartOfPlan() && revisedAt != "" && v.Decision.LastAnsweredRound(node.ID).Number > 0 {
 			edits, _ := editsSince(r, v, revisedAt, node.Files) // a history that has been deleted has none
-			revisions.Edits = append(revisions.Edits, edits...)
+			all = append(all, edits...)
 		}
 	}
-	return revisions
+	return all
+}
+
+func codeSinceNotes(ctx context.Context, r *change.Reader, v *change.View) string {
+	round := v.Decision.LastAnsweredRound(v.Graph.NodeOfKind(phases.Applying).ID)
+	if round.Number == 0 {
+		return ""
+	}
+	return codeSince(ctx, r, v, round)
 }
 
 func codeSince(ctx context.Context, r *change.Reader, v *change.View, round evidence.Round) string {

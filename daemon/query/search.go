@@ -2,96 +2,131 @@ package query
 
 import (
 	"context"
+	"io/fs"
 	"slices"
-	"strings"
 
 	"specwatch/daemon/change"
 	"specwatch/openspec"
+	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
 
 // These are for the page, so they keep to the files of openspec/.
 
-// BlamedSpec is a main spec with the origin of each requirement.
-type BlamedSpec struct {
-	Domain merge.Domain
-	// Opening is the text before the first requirement.
-	Opening string
-	Origins []Origin
-}
-
-// BlamedSpec reads a main spec for its page.
-func (q *Queries) BlamedSpec(ctx context.Context, domain string) (BlamedSpec, error) {
-	return ask(ctx, q.engine.Open, func(r *change.Reader) (BlamedSpec, error) {
-		origins, err := blame(r, domain)
-		if err != nil {
-			return BlamedSpec{}, err
-		}
-		main := r.FindSpec(domain)
-		if linksOut(r, main.File) {
-			return BlamedSpec{Domain: main.Domain, Opening: withheld}, nil
-		}
-		opening := main.Document.Text
-		if len(origins) > 0 {
-			opening = opening[:main.Document.Requirements[0].Start]
-		}
-		return BlamedSpec{Domain: main.Domain, Opening: opening, Origins: origins}, nil
-	})
-}
-
-// Hit is a requirement that a search has found.
+// Hit is a requirement or another section of a main spec, or a file of an archived change, that has all of a search's terms.
 type Hit struct {
 	Domain merge.Domain
-	Origin
+	Folder openspec.Name
+	// Name is the section's heading, or the file's path in its folder.
+	Name string
+	Line int
+	Text string
 }
 
-// Found is the first few hits of a search, and the number of all.
-type Found struct {
-	Hits  []Hit
-	Total int
-}
-
-// Search finds the requirements that hold every word, in their text or their domain, in any case.
-func (q *Queries) Search(ctx context.Context, text string, most int) (Found, error) {
-	words := strings.Fields(strings.ToLower(text))
-	return ask(ctx, q.engine.Open, func(r *change.Reader) (Found, error) {
-		bySpec := openspec.Each(r.Specs.Domains(), func(domain merge.Domain) []Hit { return searchSpec(r, domain, words) })
-		hits := slices.Concat(bySpec...)
-		if len(hits) == 0 {
-			return Found{}, nil
-		}
-		found := Found{Hits: hits[:min(len(hits), most)], Total: len(hits)}
-		var domains []merge.Domain
-		for _, hit := range found.Hits {
-			domains = append(domains, hit.Domain)
-		}
-		archives, err := r.Archives(domains...)
-		ledger := merge.LedgerOf(archives)
-		for i, hit := range found.Hits {
-			hit.Text = spec.Normalize(hit.Text)
-			found.Hits[i].Origin = originIn(ledger, hit.Domain, hit.Requirement)
-		}
-		return found, err
+// SearchSpecs finds the sections that hold every term, in their text or their domain.
+func (q *Queries) SearchSpecs(ctx context.Context, terms Terms) ([]Hit, error) {
+	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]Hit, error) {
+		bySpec := openspec.Each(r.Specs.Domains(), func(domain merge.Domain) []Hit { return searchSpec(r, domain, terms) })
+		return slices.Concat(bySpec...), nil
 	})
 }
 
-func searchSpec(r *change.Reader, domain merge.Domain, words []string) (hits []Hit) {
+func searchSpec(r *change.Reader, domain merge.Domain, terms Terms) (hits []Hit) {
 	main := r.Tree.ReadSpec(domain)
 	if main.Document == nil {
 		return nil
 	}
+	add := func(name string, line int, text string) {
+		if terms.areAllIn(string(domain), text) {
+			hits = append(hits, Hit{Domain: domain, Name: name, Line: line, Text: text})
+		}
+	}
 	for _, requirement := range main.Document.Requirements {
-		text := main.Document.Text[requirement.Start:requirement.Last()]
-		searched := strings.ToLower(string(domain) + "\n" + text)
-		lacksWord := slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(searched, word) })
-		if !lacksWord {
-			found := Requirement{Name: requirement.Name, Line: requirement.Line, Text: text}
-			hits = append(hits, Hit{Domain: domain, Origin: Origin{Requirement: found}})
+		add(requirement.Name, requirement.Line, main.Document.Text[requirement.Start:requirement.LastBlock().Next])
+	}
+	for _, block := range main.Document.Prose {
+		if block.HasText() {
+			add(block.Title, block.Line, main.Document.Text[block.Start:block.Next])
 		}
 	}
 	if hits != nil && linksOut(r, main.File) {
 		return nil
 	}
+	slices.SortFunc(hits, func(a, b Hit) int { return a.Line - b.Line })
 	return hits
+}
+
+// Archives lists the archived changes, the newest first.
+func (q *Queries) Archives(ctx context.Context) ([]openspec.Name, error) {
+	return ask(ctx, q.engine.Open, newestArchives)
+}
+
+func newestArchives(r *change.Reader) ([]openspec.Name, error) {
+	folders, err := r.Tree.Archives()
+	slices.Reverse(folders)
+	return folders, err
+}
+
+// SearchArchives finds the Markdown files that hold every term, in their text or their folder's name.
+func (q *Queries) SearchArchives(ctx context.Context, terms Terms) ([]Hit, error) {
+	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]Hit, error) {
+		folders, err := newestArchives(r)
+		byFolder := openspec.Each(folders, func(folder openspec.Name) []Hit { return searchArchive(r, folder, terms) })
+		return slices.Concat(byFolder...), err
+	})
+}
+
+func searchArchive(r *change.Reader, folder openspec.Name, terms Terms) (hits []Hit) {
+	r.Tree.Visit(folder.ArchivedDir(), func(file string, _ fs.DirEntry) {
+		if !openspec.IsMarkdown(file) || openspec.IsGenerated(file) {
+			return
+		}
+		found, _ := r.Tree.Read(folder.Archived(file), disk.MaxParsed) // what cannot be read has no terms
+		if text := found.Text(); terms.areAllIn(string(folder), text) && !linksOut(r, folder.Archived(file)) {
+			hits = append(hits, Hit{Folder: folder, Name: file, Text: text})
+		}
+	})
+	return hits
+}
+
+// WholeSpec is a main spec, with what is known of its headings by the numbers of their lines.
+type WholeSpec struct {
+	Domain     merge.Domain
+	Path, Text string
+	Origins    []Origin
+	Proofs     map[int]TracedScenario
+}
+
+// WholeSpec reads a main spec, the origin of each requirement and the proof of each scenario.
+func (q *Queries) WholeSpec(ctx context.Context, domain string) (WholeSpec, error) {
+	return ask(ctx, q.engine.Open, func(r *change.Reader) (WholeSpec, error) {
+		main := r.FindSpec(domain)
+		if main.Document == nil {
+			return WholeSpec{}, r.NoSuchSpec(domain)
+		}
+		if linksOut(r, main.File) {
+			return WholeSpec{Domain: main.Domain, Text: withheld}, nil
+		}
+		traced := change.InBackground(func() Trace {
+			trace, _ := traceOf(r, []merge.Domain{main.Domain}) // blame reads the same archives, and says what is wrong
+			return trace
+		})
+		origins, err := blame(r, domain)
+		proofs := proofsByLine(main.Document, traced().Domains[0].Scenarios)
+		return WholeSpec{Domain: main.Domain, Path: main.File, Text: main.Document.Text, Origins: origins, Proofs: proofs}, err
+	})
+}
+
+// proofsByLine pairs a trace with the scenarios that are in force, which it lists in their order.
+func proofsByLine(document *spec.Document, traced []TracedScenario) map[int]TracedScenario {
+	proofs := map[int]TracedScenario{}
+	for _, requirement := range document.Requirements {
+		for _, part := range requirement.Parts {
+			if part.Kind == spec.IsScenario && !requirement.SetAside && len(traced) > 0 {
+				proofs[part.Line], traced = traced[0], traced[1:]
+			}
+		}
+	}
+	return proofs
 }

@@ -86,25 +86,28 @@ func (t Trace) HasLostProof() bool {
 // Trace reads the proofs of one main spec, or with "" of all.
 func (q *Queries) Trace(ctx context.Context, domain string) (Trace, error) {
 	return ask(ctx, q.engine.Open, func(r *change.Reader) (Trace, error) {
-		trace := Trace{Domains: []TracedDomain{}}
-		domains := r.Specs.Domains()
-		if domain != "" {
-			main := r.FindSpec(domain)
-			if main.Document == nil {
-				return trace, r.NoSuchSpec(domain)
-			}
-			domains = []merge.Domain{main.Domain}
+		if domain == "" {
+			return traceOf(r, r.Specs.Domains())
 		}
-		last, _ := state.Load[state.TraceRun](r.State, state.TraceFile) // without it, there are only the archives' own results
-		results, isKept := r.Results(last.Results)
-		if !last.At.IsZero() && isKept {
-			trace.Run = &TraceRun{At: last.At, Tests: len(results.Tests), Failure: last.Failure, Notes: last.Notes, Log: last.Log}
+		main := r.FindSpec(domain)
+		if main.Document == nil {
+			return Trace{Domains: []TracedDomain{}}, r.NoSuchSpec(domain)
 		}
-		t := newTracer(r, domains, evidence.IndexOf(results), last.Archives)
-		err := t.readArchives()
-		trace.Domains = append(trace.Domains, openspec.Each(domains, t.trace)...)
-		return trace, err
+		return traceOf(r, []merge.Domain{main.Domain})
 	})
+}
+
+func traceOf(r *change.Reader, domains []merge.Domain) (Trace, error) {
+	var trace Trace
+	last, _ := state.Load[state.TraceRun](r.State, state.TraceFile) // without it, there are only the archives' own results
+	results, isKept := r.Results(last.Results)
+	if !last.At.IsZero() && isKept {
+		trace.Run = &TraceRun{At: last.At, Tests: len(results.Tests), Failure: last.Failure, Notes: last.Notes, Log: last.Log}
+	}
+	t := newTracer(r, domains, evidence.IndexOf(results), last.Archives)
+	err := t.readArchives()
+	trace.Domains = change.NotNil(openspec.Each(domains, t.trace))
+	return trace, err
 }
 
 // trace gives each scenario of a main spec the latest proof of its text, or else the latest of any text.

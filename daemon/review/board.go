@@ -2,95 +2,126 @@ package review
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 
 	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/query"
+	"specwatch/daemon/state"
+	"specwatch/openspec"
 	"specwatch/openspec/diag"
-	"specwatch/phases"
 )
 
-// board is a project's changes: those that wait for the person, and the rest by phase.
+// board is the changes of one project or of all, by what each needs.
 type board struct {
-	query.Overview
-	Waiting []card
-	Columns []column
+	Projects []summary
+	Groups   []group
 }
 
-type column struct {
-	Phase phases.ID
-	Cards []card
+// summary is one project. Its Problems say why, if it cannot be read.
+type summary struct {
+	query.Overview
+	Name state.ProjectName
+}
+
+// group is the changes of which something holds. A change can run and wait for a person at once.
+type group struct {
+	ID, Title string
+	Cards     []card
 }
 
 type card struct {
 	*change.Status
-	Overlaps diag.Problems
-	Faults   int
+	Project state.ProjectName
+	// ShowsProject is set on the board of all.
+	ShowsProject bool
 }
 
-func cardOf(s *change.Status) card {
-	c := card{Status: s, Faults: len(s.Problems.Errors())}
-	for _, p := range s.Problems {
-		if p.Code == diag.Overlap {
-			c.Overlaps = append(c.Overlaps, p)
-		}
-	}
-	return c
+// Faults counts the errors.
+func (c card) Faults() int { return len(c.Problems.Errors()) }
+
+// Overlaps are the requirements that other changes name too.
+func (c card) Overlaps() diag.Problems {
+	return slices.DeleteFunc(slices.Clone(c.Problems), func(p diag.Problem) bool { return p.Code != diag.Overlap })
 }
 
-// waits reports whether the change needs a decision.
-func (c card) waits() bool {
-	return len(c.AgentsQuestions()) > 0 || !c.Running() && (c.Has(phases.Review) || len(c.Questions) > 0 || c.Has(phases.Failed))
-}
-
-func (s *Server) boardOf(ctx context.Context, p *project.Project, _ url.Values) (b board, err error) {
-	b.Overview, err = p.Overview(ctx)
-	place := func(id phases.ID) int {
-		return slices.IndexFunc(b.Columns, func(c column) bool { return c.Phase == id })
-	}
-	for _, status := range b.Changes {
-		// Changes may have different schemas, so a new phase goes after the one before it.
-		at := -1
-		for _, phase := range status.Phases {
-			if place(phase.ID) < 0 {
-				b.Columns = slices.Insert(b.Columns, at+1, column{Phase: phase.ID})
+func boardOver(projects []summary, showsProjects bool) board {
+	// The changes that have been worked on in this clone come first.
+	var live, others []card
+	for _, p := range projects {
+		for _, status := range p.Changes {
+			if c := (card{status, p.Name, showsProjects}); c.Live {
+				live = append(live, c)
+			} else {
+				others = append(others, c)
 			}
-			at = place(phase.ID)
 		}
-		s.runDueCommands(p, status)
-		c := cardOf(status)
-		if c.waits() {
-			b.Waiting = append(b.Waiting, c)
-		}
-		own := &b.Columns[place(status.Current())]
-		own.Cards = append(own.Cards, c)
 	}
-	return b, err
+	groupOf := func(id, title string, holds func(*change.Status) bool) group {
+		g := group{ID: id, Title: title}
+		for _, c := range slices.Concat(live, others) {
+			if holds(c.Status) {
+				g.Cards = append(g.Cards, c)
+			}
+		}
+		return g
+	}
+	return board{Projects: projects, Groups: []group{
+		groupOf("failed", "Failed", (*change.Status).HasFailed),
+		groupOf("running", "Running", (*change.Status).Running),
+		groupOf("waiting", "Waiting for you", (*change.Status).NeedsPerson),
+		groupOf("queued", "About to run", func(s *change.Status) bool { return s.HasJob && !s.Running() }),
+		groupOf("held", "Waiting for another change", (*change.Status).IsHeldByOthers),
+	}}
 }
 
-// summary is one of several projects.
-type summary struct {
-	board
-	Name, Root, Failure string
+// IsEmpty reports whether no project has a change.
+func (b board) IsEmpty() bool {
+	return !slices.ContainsFunc(b.Projects, func(p summary) bool { return len(p.Changes) > 0 })
 }
 
-func (s *Server) projects(w http.ResponseWriter, r *http.Request) {
-	f := frame[[]summary]{Several: true}
-	f.Count, _ = s.news.latest()
-	for _, root := range s.roots {
-		one := summary{Name: filepath.Base(root), Root: root}
-		p, err := s.follow(root)
+func (s *Server) summaryOf(ctx context.Context, name state.ProjectName, p *project.Project) (summary, error) {
+	overview, err := p.Overview(ctx)
+	for _, status := range overview.Changes {
+		s.lookAfter(p, status)
+	}
+	return summary{overview, name}, err
+}
+
+func (s *Server) boardOf(ctx context.Context, v visit) (board, error) {
+	one, err := s.summaryOf(ctx, v.name, v.Project)
+	return boardOver([]summary{one}, false), err
+}
+
+func (s *Server) allProjects(w http.ResponseWriter, r *http.Request) {
+	stamp, _ := s.news.latest()
+	roots, err := s.shownProjects(r.Context())
+	if err != nil {
+		render(w, http.StatusInternalServerError, frame[diag.Problems]{Stamp: stamp, View: "failure", Page: diag.ProblemsOf(err)})
+		return
+	}
+	projects := openspec.Each(slices.Sorted(maps.Keys(roots)), func(name state.ProjectName) (one summary) {
+		p, err := s.follow(roots[name])
 		if err == nil {
-			one.board, err = s.boardOf(r.Context(), p, nil)
+			one, err = s.summaryOf(r.Context(), name, p)
 		}
 		if err != nil {
-			one.Failure = err.Error()
+			one = summary{query.Overview{Root: roots[name], Problems: diag.ProblemsOf(err)}, name}
 		}
-		f.Page = append(f.Page, one)
+		return one
+	})
+	render(w, http.StatusOK, frame[board]{Several: true, Stamp: stamp, View: "board", Page: boardOver(projects, true)})
+}
+
+// home leads to the only project, or else to all.
+func (s *Server) home(w http.ResponseWriter, r *http.Request) {
+	name := state.AllProjects
+	if roots, _ := s.shownProjects(r.Context()); len(roots) == 1 { // the board says what is wrong
+		name = slices.Collect(maps.Keys(roots))[0]
 	}
-	render(w, http.StatusOK, "projects", f)
+	w.Header().Set("Location", "p/"+url.PathEscape(string(name))+"/")
+	w.WriteHeader(http.StatusFound)
 }

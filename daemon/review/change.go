@@ -2,135 +2,197 @@ package review
 
 import (
 	"context"
-	"net/http"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
 	"specwatch/daemon/change"
-	"specwatch/daemon/project"
 	"specwatch/daemon/query"
+	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
+	"specwatch/phases/evidence"
 )
 
-// changePage is one change's page.
+// changePage is one change's page. Each box stands with the text that it is about.
 type changePage struct {
 	query.Review
-	// Across and Down are the graph, for a wide window and for a narrow one.
-	Across, Down picture
-	Files        []file
-	// ArtifactsFirst is set unless the merge is what has to be read now.
-	ArtifactsFirst bool
-	// Open are the boxes that can be ticked, and Given those that have been.
-	Open, Given []approvals.Box
-	Asked       []question
+	// Picture is the phase graph.
+	Picture picture
+	// Idea comes before the phases, and Others after them.
+	Idea, Others []file
+	Sections     []section
+	Attached     []attachment
+	Asked        []question
+	Found        []finding
+	FastForward  []box
+	// Parts identifies the texts that the page has, for its next refresh.
+	Parts string
 }
 
-type file struct {
-	query.Document
-	Name  string
+// section is one phase.
+type section struct {
+	phases.Node
 	State phases.State
-	// Unfolded is set for what is to be read now.
-	Unfolded bool
+	Files []file
+	Notes []change.Note
+	// Edits are what has changed since the occasion that Since names.
+	Edits []query.FileDiff
+	Since string
+	Run   *change.RunStatus
+	Boxes []box
 }
 
-type question struct {
-	merge.Question
-	Boxes []answer
-}
+func (s section) IsCode() bool   { return s.Kind == phases.Applying }
+func (s section) IsVerify() bool { return s.Kind == phases.Verifying }
 
-// Compares reports whether the question has texts that are worth showing.
-func (q question) Compares() bool {
-	return q.Kind != merge.Unmatched && q.Kind != merge.WhichDomain && q.Stakes != merge.Stakes{}
-}
-
-// Undecided reports whether an effect is only what happens until a question has been answered.
-func (c changePage) Undecided(e merge.Effect) bool {
-	return slices.ContainsFunc(c.Questions, func(q change.Question) bool { return q.File == e.File && q.Line == e.Line })
-}
-
-func (f file) IsMarkdown() bool { return strings.EqualFold(path.Ext(f.Name), ".md") }
-
-type answer struct {
-	approvals.Box
-	Choice string
-}
-
-func (s *Server) changeOf(ctx context.Context, p *project.Project, params url.Values) (c changePage, err error) {
-	if c.Review, err = p.Review(ctx, params.Get("name")); err != nil {
-		return c, err
+// Tag is its state, unless that is only that an earlier phase comes first.
+func (s section) Tag() phases.State {
+	if s.State == phases.Blocked {
+		return ""
 	}
+	return s.State
+}
+
+func (s *Server) changeOf(ctx context.Context, v visit) (changePage, error) {
+	review, err := v.Review(ctx, v.params.Get("name"))
+	if err != nil {
+		return changePage{}, err
+	}
+	return s.layOut(ctx, v, review), nil
+}
+
+func (s *Server) layOut(ctx context.Context, v visit, review query.Review) changePage {
+	c := changePage{Review: review}
+	var boxes []box
+	if c.Status != nil {
+		s.lookAfter(v.Project, c.Status)
+		parts := partsOf(review)
+		c.Parts = s.shown.remember(parts)
+		boxes = c.offeredBoxes(s.unseenIn(ctx, v, review.Name, parts))
+		c.Picture = draw(c.Graph, c.states())
+		c.Asked, c.Found, c.FastForward = c.questionsWith(boxes), c.findingsWith(boxes), fastForwardIn(boxes)
+		c.Problems = slices.DeleteFunc(c.Problems, isShownWithBoxes)
+	}
+	for _, node := range c.Graph.Nodes {
+		if one := c.sectionFor(node, boxes); c.hasContent(one) {
+			c.Sections = append(c.Sections, one)
+		}
+	}
+	for _, f := range c.filesOf("", c.Status == nil) {
+		if f.Name == openspec.IdeaFile {
+			f.IsOpen = !slices.ContainsFunc(c.Documents, func(d query.Document) bool { return d.Phase != "" })
+			c.Idea = append(c.Idea, f)
+		} else {
+			c.Others = append(c.Others, f)
+		}
+	}
+	for _, name := range c.Attachments {
+		c.Attached = append(c.Attached, attachmentOf(c.Dir, name))
+	}
+	return c
+}
+
+func isShownWithBoxes(p diag.Problem) bool {
+	return merge.IsQuestion(p) || p.Code == diag.AgentQuestion || p.Code == diag.Finding
+}
+
+// states is empty for an archived change.
+func (c changePage) states() map[phases.ID]phases.State {
 	states := map[phases.ID]phases.State{}
 	if c.Status != nil {
 		for _, phase := range c.Phases {
 			states[phase.ID] = phase.State
 		}
-		c.Across, c.Down = draw(c.Graph, states, true), draw(c.Graph, states, false)
-		c.sortBoxes()
-		s.runDueCommands(p, c.Status)
-		c.ArtifactsFirst = states[phases.Specs] != phases.Review && c.Current() != phases.Archive
-		// A question is shown with its answers.
-		c.Problems = slices.DeleteFunc(c.Problems, merge.IsQuestion)
 	}
-	for _, d := range c.Documents {
-		_, name, _ := strings.Cut(d.Path, "/"+string(c.Name)+"/")
-		state := states[d.Phase]
-		c.Files = append(c.Files, file{d, name, state, state != phases.Done || d.Phase == phases.Proposal})
-	}
-	return c, nil
+	return states
 }
 
-func (c *changePage) sortBoxes() {
-	answers := map[merge.QuestionID][]answer{}
-	for _, box := range c.Boxes {
-		switch id, choice, _ := strings.Cut(box.Subject, "="); {
-		case box.Verb == approvals.Answer && strings.Contains(id, ":"):
-			answers[merge.QuestionID(id)] = append(answers[merge.QuestionID(id)], answer{box, choice})
-		case box.Ticked && (box.Verb == approvals.Revise || !box.TakesNote() || box.Note() != ""):
-			c.Given = append(c.Given, box)
-		default:
-			c.Open = append(c.Open, box)
-		}
+func (c changePage) sectionFor(node phases.Node, boxes []box) section {
+	one := section{Node: node, State: c.states()[node.ID], Boxes: boxesOf(node, boxes)}
+	isSettled := node.IsPartOfPlan() && (one.State.IsOver() || c.isApproved(node.ID))
+	one.Files = c.filesOf(node.ID, !isSettled)
+	if c.Status == nil {
+		return one
 	}
-	for _, q := range c.Preview.Questions {
-		c.Asked = append(c.Asked, question{q, answers[q.ID]})
+	one.Notes = slices.DeleteFunc(slices.Clone(c.Notes), func(note change.Note) bool { return note.Phase != node.ID })
+	if i := slices.IndexFunc(c.Runs, func(run change.RunStatus) bool { return run.Phase == node.ID }); i >= 0 {
+		one.Run = &c.Runs[i]
 	}
+	one.Edits, one.Since = c.editsOf(node, c.Revised), "the last notes"
+	if one.Edits == nil {
+		one.Edits, one.Since = c.editsOf(node, c.Preview.Edits), "it was approved"
+	}
+	one.Edits = slices.DeleteFunc(one.Edits, func(edit query.FileDiff) bool {
+		return slices.ContainsFunc(one.Boxes, func(b box) bool { return b.Unseen.has(edit) })
+	})
+	return one
 }
 
-// tick ticks one box, as an editor would, provided that it is still the box that was on the screen.
-func (s *Server) tick(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, 1<<20)
-	ask := phases.Ask{
-		Label:  approvals.Label{Verb: approvals.Verb(r.PostFormValue("verb")), Subject: r.PostFormValue("subject")},
-		Digest: spec.Digest(r.PostFormValue("digest")), Note: strings.TrimSpace(r.PostFormValue("note")),
-	}
-	p, err := s.open(r)
-	if err != nil || ask.Digest == "" {
-		http.Error(w, "This is not a box of the page, or its note has more than 1 MiB.", http.StatusBadRequest)
-		return
-	}
-	request := phases.Request{Ticks: []phases.Ask{ask}}
-	if id, choice, _ := strings.Cut(ask.Subject, "="); ask.Verb == approvals.Answer {
-		// A new answer replaces the old one.
-		request.Answer = func(q merge.Question) merge.Choice {
-			return map[merge.QuestionID]merge.Choice{merge.QuestionID(id): merge.Choice(choice)}[q.ID]
+func (c changePage) isApproved(phase phases.ID) bool {
+	return c.Status != nil && slices.ContainsFunc(c.Boxes, func(b approvals.Box) bool { return b.Ticked && b.Label == phase.Box(approvals.Approve) })
+}
+
+// editsOf picks a phase's edits, and names their files from the change's folder.
+func (c changePage) editsOf(node phases.Node, all []query.FileDiff) (edits []query.FileDiff) {
+	for _, edit := range all {
+		edit.Path = strings.TrimPrefix(edit.Path, c.Dir+"/")
+		if node.IsPartOfPlan() && node.Owns(edit.Path) {
+			edits = append(edits, edit)
 		}
 	}
-	// The step and its hooks go on if the reader leaves.
-	outcome, err := p.Act(s.life, r.PostFormValue("change"), request)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusConflict)
-		return
+	return edits
+}
+
+func (c changePage) hasContent(s section) bool {
+	switch {
+	case len(s.Files)+len(s.Boxes)+len(s.Edits) > 0 || s.Run != nil:
+		return true
+	case s.IsCode():
+		return len(c.Written) > 0
+	case s.IsVerify():
+		return len(c.Proofs()) > 0
 	}
-	s.runDueCommands(p, outcome.Status)
-	told := outcome.Events
-	for _, warning := range outcome.Warnings {
-		told = append(told, warning.Error())
+	return s.ID == c.MergeIsShownIn() && len(c.Preview.Effects) > 0
+}
+
+// Proofs are the scenarios as they stand, or stood at the archive.
+func (c changePage) Proofs() []evidence.Scenario {
+	switch {
+	case c.Status != nil:
+		return c.Scenarios
+	case c.Review.Evidence.Links != nil:
+		return c.Review.Evidence.Links.Scenarios
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = w.Write([]byte(strings.Join(told, "\n"))) // the reader may have left
+	return nil
+}
+
+// ProofSummary counts them by their state.
+func (c changePage) ProofSummary() string { return evidence.Summary(c.Proofs()) }
+
+// Waivers are those on an archived change's record.
+func (c changePage) Waivers() []evidence.Waiver {
+	if c.Status != nil {
+		return nil
+	}
+	return c.Review.Evidence.Waivers
+}
+
+// MergeIsShownIn is the phase of the delta specs while they wait for approval, and after that the archive.
+func (c changePage) MergeIsShownIn() phases.ID {
+	for _, node := range c.Graph.Nodes {
+		if node.WritesDeltas() && c.Status != nil && !c.states()[node.ID].IsOver() {
+			return node.ID
+		}
+	}
+	return phases.Archive
+}
+
+// IsMergeDue reports whether the merge is what has to be read now.
+func (c changePage) IsMergeDue() bool { return c.states()[c.MergeIsShownIn()] == phases.Review }
+
+// Undecided reports whether an effect is only what happens until a question has been answered.
+func (c changePage) Undecided(e merge.Effect) bool {
+	return slices.ContainsFunc(c.Questions, func(q change.Question) bool { return q.File == e.File && q.Line == e.Line })
 }

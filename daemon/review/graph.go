@@ -28,7 +28,7 @@ const (
 )
 
 // draw puts each phase one layer after the last of those that it needs.
-func draw(g phases.Graph, states map[phases.ID]phases.State, across bool) (p picture) {
+func draw(g phases.Graph, states map[phases.ID]phases.State) (p picture) {
 	depth, widest := map[phases.ID]int{}, 0
 	var layers [][]phases.ID
 	for _, n := range g.Nodes {
@@ -45,9 +45,6 @@ func draw(g phases.Graph, states map[phases.ID]phases.State, across bool) (p pic
 		layer := layers[depth[id]]
 		// In half steps, so that a layer can be centred.
 		x, y = 2*depth[id], 2*slices.Index(layer, id)+widest-len(layer)
-		if !across {
-			x, y = y, x
-		}
 		return 1 + x*(nodeWidth+gap)/2, 1 + y*(nodeHeight+gap/2)/2
 	}
 	for _, n := range g.Nodes {
@@ -58,11 +55,8 @@ func draw(g phases.Graph, states map[phases.ID]phases.State, across bool) (p pic
 			if implied(g, n, need) {
 				continue
 			}
-			if fromX, fromY := corner(need); across {
-				p.Edges = append(p.Edges, fmt.Sprintf("M%d %dH%dV%dH%d", fromX+nodeWidth, fromY+nodeHeight/2, x-gap/2, y+nodeHeight/2, x))
-			} else {
-				p.Edges = append(p.Edges, fmt.Sprintf("M%d %dV%dH%dV%d", fromX+nodeWidth/2, fromY+nodeHeight, y-gap/4, x+nodeWidth/2, y))
-			}
+			fromX, fromY := corner(need)
+			p.Edges = append(p.Edges, fmt.Sprintf("M%d %dH%dV%dH%d", fromX+nodeWidth, fromY+nodeHeight/2, x-gap/2, y+nodeHeight/2, x))
 		}
 	}
 	return p

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"html/template"
+	"maps"
 	"net/http"
 	"net/url"
-	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,56 +14,73 @@ import (
 	"time"
 
 	"specwatch/daemon/project"
-	"specwatch/daemon/query"
+	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 )
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"markdown": markdown, "words": wordDiff, "excerpt": excerpt, "base": path.Base, "lower": func(op spec.Op) string { return strings.ToLower(string(op)) },
-		"when": func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
-		"body": func(requirement string) string { _, rest, _ := strings.Cut(requirement, "\n"); return rest },
+		"words":   wordDiff,
+		"excerpt": excerpt,
+		"count":   count,
+		"base":    filepath.Base,
+		"lower":   func(op spec.Op) string { return strings.ToLower(string(op)) },
+		"when":    func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
 	}).ParseFS(embedded, "templates/*.html"))
 })
 
-// frame is what every page has around its own content.
-type frame[T any] struct {
-	Name    string // the project's
-	Several bool
-	Count   int
-	Page    T
+// count is a number with its noun: "2 files".
+func count(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(number) + " " + noun
 }
 
-func (s *Server) open(r *http.Request) (*project.Project, error) {
-	i, err := strconv.Atoi(r.PathValue("project"))
-	if err != nil || i < 0 || i >= len(s.roots) {
-		return nil, diag.Error(diag.NoProject, 0, "there is no such project", "")
-	}
-	return s.follow(s.roots[i])
+// frame is what every page has around its own content.
+type frame[T any] struct {
+	// Project is "" for the board of all.
+	Project state.ProjectName
+	Several bool
+	Stamp   stamp
+	// View is the name of its template.
+	View string
+	Page T
+}
+
+// visit is a request for a page of one project.
+type visit struct {
+	*project.Project
+	name   state.ProjectName
+	params url.Values
+	// seen is what the reader's tab has been shown before, if this is a refresh.
+	seen url.Values
 }
 
 // pageOf serves the template of that name with what read gives.
-func pageOf[T any](s *Server, name string, read func(context.Context, *project.Project, url.Values) (T, error)) http.HandlerFunc {
+func pageOf[T any](s *Server, view string, read func(context.Context, visit) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		p, err := s.open(r)
-		f := frame[T]{Several: len(s.roots) > 1}
-		if f.Count, _ = s.news.latest(); err == nil {
-			f.Name = filepath.Base(p.Root)
-			f.Page, err = read(r.Context(), p, r.URL.Query())
+		f := frame[T]{Project: state.ProjectName(r.PathValue("project")), View: view}
+		f.Stamp, _ = s.news.latest()
+		roots, err := s.shownProjects(r.Context())
+		p, err := s.openAmong(roots, f.Project, err)
+		f.Several = len(roots) > 1 || err != nil
+		if err == nil {
+			seen, _ := url.ParseQuery(r.Header.Get(seenHeader)) // what cannot be read has not been seen
+			f.Page, err = read(r.Context(), visit{p, f.Project, r.URL.Query(), seen})
 		}
 		if err != nil {
-			render(w, http.StatusNotFound, "failure", frame[diag.Problems]{f.Name, f.Several, f.Count, diag.ProblemsOf(err)})
+			render(w, http.StatusNotFound, frame[diag.Problems]{f.Project, f.Several, f.Stamp, "failure", diag.ProblemsOf(err)})
 			return
 		}
-		render(w, http.StatusOK, name, f)
+		render(w, http.StatusOK, f)
 	}
 }
 
-func render[T any](w http.ResponseWriter, status int, name string, f frame[T]) {
+func render[T any](w http.ResponseWriter, status int, f frame[T]) {
 	var page bytes.Buffer
-	if err := templates().ExecuteTemplate(&page, name, f); err != nil {
+	if err := templates().ExecuteTemplate(&page, f.View, f); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -72,24 +89,27 @@ func render[T any](w http.ResponseWriter, status int, name string, f frame[T]) {
 	_, _ = page.WriteTo(w) // the reader may have left
 }
 
-// specs is the list of main specs, or what a search has found in them.
-type specs struct {
-	Query   string
-	Domains []merge.Domain
-	query.Found
-}
+// pager leads to the other pages of a long list.
+type pager struct{ Earlier, Later string }
 
-func specsOf(ctx context.Context, p *project.Project, params url.Values) (page specs, err error) {
-	const most = 30
-	page.Query = strings.TrimSpace(params.Get("q"))
-	if page.Query == "" {
-		page.Domains, err = p.Domains(ctx)
-	} else {
-		page.Found, err = p.Search(ctx, page.Query, most)
+// pageIn picks the items that the parameter "from" asks for.
+func pageIn[T any](items []T, size int, params url.Values) (shown []T, p pager) {
+	from := min(firstShown(params), len(items))
+	linkTo := func(from int) string {
+		other := maps.Clone(params)
+		other.Set("from", strconv.Itoa(from))
+		return "?" + other.Encode()
 	}
-	return page, err
+	if from > 0 {
+		p.Earlier = linkTo(max(0, from-size))
+	}
+	if from+size < len(items) {
+		p.Later = linkTo(from + size)
+	}
+	return items[from:min(from+size, len(items))], p
 }
 
-func specOf(ctx context.Context, p *project.Project, params url.Values) (query.BlamedSpec, error) {
-	return p.BlamedSpec(ctx, params.Get("domain"))
+func firstShown(params url.Values) int {
+	from, _ := strconv.ParseUint(params.Get("from"), 10, 30) // anything else stands for the start
+	return int(from)
 }

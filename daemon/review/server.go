@@ -4,69 +4,106 @@ package review
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
 	"embed"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"specwatch/daemon/project"
 	"specwatch/daemon/state"
+	"specwatch/openspec/spec"
 )
 
 //go:embed assets templates
 var embedded embed.FS
 
-// Server serves the page for some projects, on loopback.
+// Server serves a user's page on loopback. One process does that at a time, and any other stands by.
 type Server struct {
-	user     state.User
-	roots    []string
+	user state.User
+	// claim and listener are nil until it is this process's turn.
+	claim    *state.Held
 	listener net.Listener
-	// The token is the first part of every path. A cookie would also go to every other port of this host.
-	token, ticket string
-	ticketUsed    atomic.Bool
-	news          *news
+	news     *news
+	shown    *shownParts
 	// life ends when Serve is told to, and work is what Serve then waits for.
 	life context.Context
 	work sync.WaitGroup
 
 	projectsMutex sync.Mutex
 	// opened keeps one project for each root, so that all requests share its runner.
-	opened map[string]*project.Project
+	opened map[string]*followed
 }
 
-// Listen takes a free port.
-func Listen(user state.User, roots []string) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+// NewServer takes the user's port, unless another process is serving it. Either way, the address is valid afterwards.
+func NewServer(ctx context.Context, user state.User) (*Server, error) {
+	if err := user.RequirePerson("open the review page"); err != nil {
 		return nil, err
 	}
-	return &Server{
-		user: user, roots: roots, listener: listener, token: rand.Text(), ticket: rand.Text(),
-		news: newNews(), opened: map[string]*project.Project{},
-	}, nil
+	s := &Server{user: user, news: newNews(), shown: &shownParts{byDigest: map[spec.Digest]part{}}, opened: map[string]*followed{}}
+	return s, s.takeTurn(ctx)
 }
 
-func (s *Server) origin() string { return "http://" + s.listener.Addr().String() }
+func (s *Server) takeTurn(ctx context.Context) error {
+	var turnErr error
+	_, err := s.user.EditPage(ctx, func(page *state.Page) {
+		s.claim, turnErr = s.user.ServerLock().TryTake()
+		if s.claim != nil {
+			s.listener, turnErr = listen(page)
+		}
+	})
+	err = errors.Join(turnErr, err)
+	if err != nil {
+		s.endTurn()
+	}
+	return err
+}
 
-// Address is where the page is, for whoever may approve.
-func (s *Server) Address() string { return s.origin() + "/" + s.token + "/" }
+func (s *Server) endTurn() {
+	if s.listener != nil {
+		_ = s.listener.Close() // it usually is closed
+	}
+	if s.claim != nil {
+		s.claim.Release()
+	}
+}
 
-// Ticket leads to the address once. It is for a browser's command line, which other users can read.
-func (s *Server) Ticket() string { return s.origin() + "/" + s.ticket }
+// listen takes the page's port, or else gives it another. The token then
+// changes too, since an open tab will have sent it to whatever has that port.
+func listen(page *state.Page) (listener net.Listener, err error) {
+	// These lie below the ports that a system hands out by itself.
+	const firstPort, ports, attempts = 20000, 10000, 20
+	for range attempts {
+		if page.Port != 0 {
+			if listener, err = net.Listen("tcp", hostOf(*page)); err == nil {
+				return listener, nil
+			}
+		}
+		page.Port, page.Token = firstPort+rand.IntN(ports), ""
+	}
+	return nil, fmt.Errorf("the review page has found no port: %w", err)
+}
 
-// Serve answers until ctx ends, and lets what is under way finish.
-func (s *Server) Serve(ctx context.Context) error {
+// Serve answers until ctx ends, and lets what is under way finish. It follows some projects from the start.
+func (s *Server) Serve(ctx context.Context, roots ...string) error {
+	for s.listener == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second / 2):
+		}
+		if err := s.takeTurn(ctx); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
 	ctx, cancel := context.WithCancel(ctx)
+	defer s.endTurn()
 	defer s.work.Wait()
 	defer cancel()
 	s.life = ctx
-	for _, root := range s.roots {
+	for _, root := range roots {
 		_, _ = s.follow(root) // its page says what is wrong
 	}
 	server := &http.Server{
@@ -88,45 +125,23 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func (s *Server) routes() http.Handler {
-	home := "p/all/"
-	if len(s.roots) == 1 {
-		home = "p/0/"
-	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", http.RedirectHandler(s.Address()+home, http.StatusFound))
+	mux.HandleFunc("GET /{$}", s.home)
 	mux.Handle("GET /assets/{file}", http.FileServerFS(embedded))
 	mux.HandleFunc("GET /news", s.news.stream)
-	mux.HandleFunc("GET /p/all/{$}", s.projects)
+	mux.HandleFunc("GET /p/all/{$}", s.allProjects)
 	mux.Handle("GET /p/{project}/{$}", pageOf(s, "board", s.boardOf))
 	mux.Handle("GET /p/{project}/change", pageOf(s, "change", s.changeOf))
+	mux.Handle("GET /p/{project}/code", pageOf(s, "code", s.codeOf))
+	mux.Handle("GET /p/{project}/history", pageOf(s, "history", historyOf))
+	mux.Handle("GET /p/{project}/version", pageOf(s, "version", versionOf))
 	mux.Handle("GET /p/{project}/specs", pageOf(s, "specs", specsOf))
 	mux.Handle("GET /p/{project}/spec", pageOf(s, "spec", specOf))
-	mux.HandleFunc("POST /p/{project}/tick", s.tick)
-	return http.StripPrefix("/"+s.token, mux)
-}
-
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
-	"img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-func (s *Server) guard(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range map[string]string{
-			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
-			"Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin", "X-DNS-Prefetch-Control": "off", "Cache-Control": "no-store",
-		} {
-			w.Header().Set(name, value)
-		}
-		first, _, more := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-		is := func(secret string) bool { return subtle.ConstantTimeCompare([]byte(first), []byte(secret)) == 1 }
-		switch origin := r.Header.Get("Origin"); {
-		case r.Host != s.listener.Addr().String(), origin != s.origin() && (origin != "" || r.Method != http.MethodGet):
-			http.Error(w, "This request does not come from the review page.", http.StatusForbidden)
-		case is(s.token) && more:
-			next.ServeHTTP(w, r)
-		case is(s.token), is(s.ticket) && !s.ticketUsed.Swap(true):
-			http.Redirect(w, r, s.Address(), http.StatusFound)
-		default:
-			http.Error(w, "Use the address that specwatch ui printed.", http.StatusForbidden)
-		}
-	})
+	mux.Handle("GET /p/{project}/archive", pageOf(s, "archive", archiveOf))
+	mux.HandleFunc("GET /p/{project}/file", s.attachment)
+	mux.HandleFunc("GET /p/{project}/log", s.log)
+	for name, act := range actions {
+		mux.Handle("POST /p/{project}/"+name, s.acting(act))
+	}
+	return mux
 }

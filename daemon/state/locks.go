@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -67,6 +68,28 @@ func (l Lock) IsHeld() bool {
 	defer file.Close()
 	isFree, err := file.TryRLock()
 	return err == nil && !isFree
+}
+
+// share takes a lock that others may have too. It waits only for a look by isShared.
+func (l Lock) share() (*Held, error) {
+	file := flock.New(string(l))
+	return &Held{file}, file.RLock()
+}
+
+// sharingLook keeps one look of this process from taking another for a holder.
+var sharingLook sync.Mutex
+
+func (l Lock) isShared() bool {
+	sharingLook.Lock()
+	defer sharingLook.Unlock()
+	if !Exists(string(l)) {
+		return false
+	}
+	held, err := l.TryTake()
+	if held != nil {
+		held.Release()
+	}
+	return held == nil && err == nil
 }
 
 // Release lets the lock go. It may be called twice.

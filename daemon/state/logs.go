@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -38,14 +37,7 @@ func CreateLog(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-// LogTail reads the end of a log. It gives nil for one that has been removed.
-func (p Paths) LogTail(path string, size int64) []byte {
-	log, err := os.Open(filepath.Join(p.StateDir(), LogsDir, filepath.Base(path)))
-	if err != nil {
-		return nil
-	}
-	defer log.Close()
-	_, _ = log.Seek(-size, io.SeekEnd) // a shorter one is read from its start
-	tail, _ := io.ReadAll(io.LimitReader(log, size))
-	return tail
+// OpenLog opens a log by its path or its name, and no other file.
+func (p Paths) OpenLog(path string) (*os.File, error) {
+	return os.OpenInRoot(filepath.Join(p.StateDir(), LogsDir), filepath.Base(path))
 }

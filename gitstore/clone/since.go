@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"specwatch/gitstore/gitcmd"
@@ -44,6 +45,16 @@ func (c *Clone) ChangedSince(ctx context.Context, base Commit) ([]string, error)
 // FilesAt lists the files that a commit has in a folder of the project, from the project's root.
 func (c *Clone) FilesAt(ctx context.Context, commit Commit, dir string) ([]string, error) {
 	return gitcmd.New(ctx, filepath.Join(c.top, c.project), "ls-tree", "-z", "-r", "--name-only", string(commit), "--", dir).Records()
+}
+
+// CommitsTouching lists the newest commits of HEAD that have changed something in a folder of the project.
+func (c *Clone) CommitsTouching(ctx context.Context, dir string, most int) (commits []Commit, err error) {
+	options := slices.Concat([]string{"--max-count=" + strconv.Itoa(most), "HEAD", "--"}, gitcmd.Pathspecs("literal", []string{dir}))
+	out, err := gitcmd.New(ctx, filepath.Join(c.top, c.project), "rev-list", options...).Output()
+	for hash := range strings.FieldsSeq(string(out)) {
+		commits = append(commits, Commit(hash))
+	}
+	return commits, err
 }
 
 // FoldersAt lists the names of what a commit has directly in a folder of the project.

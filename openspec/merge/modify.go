@@ -83,6 +83,7 @@ func (j *job) join(ed *edit, name string, before version) (merged version, specW
 	}
 	text := fmt.Sprintf("both the spec and this change have edited %s, in %s", diag.Quote(name), list(t.conflicts))
 	t.winner = j.question(Conflict, ed.Operation, text, Stakes{before.String(), ed.change.String()})
+	j.Questions[len(j.Questions)-1].Disputes = slices.Clone(t.disputes)
 	return t.versions(ed.base, ed.current, ed.change, ed.kept), t.winner == SpecWins
 }
 

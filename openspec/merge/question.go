@@ -69,6 +69,8 @@ type Question struct {
 	Line    int        `json:"line"`
 	Answer  Choice     `json:"answer,omitempty"`
 	Stakes  Stakes     `json:"-"`
+	// Disputes are all that the answer decides, where the rest of the two texts is joined either way.
+	Disputes []Dispute `json:"-"`
 }
 
 // Stakes are the texts that a question decides between. An answer holds while they do.

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,11 @@ import (
 type threeWay struct {
 	winner    Choice   // who has the last word where the two overlap
 	conflicts []string // the pieces where they did
+	disputes  []Dispute
 }
+
+// Dispute is some lines that both the spec and the change have edited. Piece is the scenario or statement that has them.
+type Dispute struct{ Piece, Original, Spec, Change string }
 
 // versions merges piece by piece. Both sides are aligned to base. The parts in
 // kept are missing from the change only because it does not speak of them.
@@ -29,27 +34,29 @@ func (t *threeWay) versions(base, current, change version, kept map[string]bool)
 		if kept[key] {
 			c, wanted = b, true
 		}
+		dispute := Dispute{cmp.Or(s.name, c.name), b.body, s.body, c.body}
 		switch {
 		case isThere && wanted:
 			p := s
 			p.body, p.comments = t.text(s.name, b.body, s.body, c.body), c.comments
-			if c.head != b.head && c.head != s.head && (s.head == b.head || !wasThere || t.changeWins(s.name)) {
+			if c.head != b.head && c.head != s.head && (s.head == b.head || !wasThere || t.changeWins(Dispute{s.name, b.head, s.head, c.head})) {
 				p.head, p.name = c.head, c.name
 			}
 			merged.parts = append(merged.parts, p)
-		case isThere && (!wasThere || !s.says(b) && !t.changeWins(s.name)):
+		case isThere && (!wasThere || !s.says(b) && !t.changeWins(dispute)):
 			merged.parts = append(merged.parts, s)
-		case wanted && (!wasThere || !c.says(b) && t.changeWins(c.name)):
+		case wanted && (!wasThere || !c.says(b) && t.changeWins(dispute)):
 			merged.parts = append(merged.parts, c)
 		}
 	}
 	return merged
 }
 
-func (t *threeWay) changeWins(piece string) bool {
-	if n := len(t.conflicts); n == 0 || t.conflicts[n-1] != piece {
-		t.conflicts = append(t.conflicts, piece)
+func (t *threeWay) changeWins(dispute Dispute) bool {
+	if n := len(t.conflicts); n == 0 || t.conflicts[n-1] != dispute.Piece {
+		t.conflicts = append(t.conflicts, dispute.Piece)
 	}
+	t.disputes = append(t.disputes, dispute)
 	return t.winner == ChangeWins
 }
 
@@ -95,7 +102,8 @@ func (t *threeWay) text(piece, base, current, change string) string {
 			end, n = max(end, all[n].end), n+1
 		}
 		ours, theirs := side(lines, start, end, all[:n], false), side(lines, start, end, all[:n], true)
-		if !includes(ours, lines[start:end], theirs) && (includes(theirs, lines[start:end], ours) || t.changeWins(piece)) {
+		dispute := Dispute{piece, strings.Join(lines[start:end], "\n"), strings.Join(ours, "\n"), strings.Join(theirs, "\n")}
+		if !includes(ours, lines[start:end], theirs) && (includes(theirs, lines[start:end], ours) || t.changeWins(dispute)) {
 			ours = theirs
 		}
 		merged, at, all = append(append(merged, lines[at:start]...), ours...), end, all[n:]

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package daemon
+
+import "errors"
+
+func notifyWithClick(_, _ string, _ func()) error { return errors.ErrUnsupported }
