@@ -74,6 +74,17 @@ type ArchiveIndex struct {
 
 // concerning keeps those of some folders that may have a delta for the domains.
 func (x *ArchiveIndex) concerning(t *Tree, folders []Name, wanted Among) []Name {
+	return x.keep(t, folders, wanted.mayInclude)
+}
+
+// NotOnlyFor leaves out those of some folders whose deltas are all for the others, and none for the wanted domains.
+func (x *ArchiveIndex) NotOnlyFor(t *Tree, folders []Name, wanted, others Among) []Name {
+	return x.keep(t, folders, func(r reach) bool {
+		return wanted.mayInclude(r) || slices.ContainsFunc(r.tops, func(top string) bool { return !others.whole[top] })
+	})
+}
+
+func (x *ArchiveIndex) keep(t *Tree, folders []Name, isWanted func(reach) bool) []Name {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	unknown := slices.DeleteFunc(slices.Clone(folders), func(folder Name) bool {
@@ -86,7 +97,7 @@ func (x *ArchiveIndex) concerning(t *Tree, folders []Name, wanted Among) []Name 
 	for i, r := range Each(unknown, func(folder Name) reach { return t.reachOf(folder.ArchivedDir()) }) {
 		x.reach[unknown[i]] = r
 	}
-	concerned := slices.DeleteFunc(slices.Clone(folders), func(folder Name) bool { return !wanted.mayInclude(x.reach[folder]) })
+	concerned := slices.DeleteFunc(slices.Clone(folders), func(folder Name) bool { return !isWanted(x.reach[folder]) })
 	// A change of today may yet be unarchived, edited and archived again under the same name.
 	today := time.Now().Format(time.DateOnly)
 	for _, folder := range unknown {

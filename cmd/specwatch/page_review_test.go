@@ -51,7 +51,7 @@ func clickToTheArchive(page tab) {
 	// Notes go together, and the next round shows each beside what has changed.
 	page.click("note-specs")
 	page.press("Say why")
-	page.sees("2 notes are not sent")
+	page.sees("2 unsent notes")
 	page.click("send-notes")
 	page.awaitText(weekDir+"approvals.md", `(?s)\[x\] revise specs.*  specs/locker/spec.md:4 Make it eight\n\n  Say why`)
 	page.lacks(".draft")

@@ -27,6 +27,17 @@ func (r *Reader) Archives(domains ...merge.Domain) ([]*merge.Archived, error) {
 	return r.Tree.ReadArchives(&r.engine.archives, folders, openspec.AmongDomains(domains...)), err
 }
 
+// ArchivesBearingOn lists the archived changes that may have a delta for a main spec, or for one that is gone and may have been moved into it.
+func (r *Reader) ArchivesBearingOn(domain merge.Domain) ([]openspec.Name, error) {
+	folders, err := r.Tree.Archives()
+	entries, _ := r.Tree.List(openspec.SpecsDir) // with none, every archive is kept
+	var others []merge.Domain
+	for _, entry := range entries {
+		others = append(others, merge.Domain(entry.Name()))
+	}
+	return r.engine.archives.NotOnlyFor(r.Tree, folders, openspec.AmongDomains(domain), openspec.AmongDomains(others...)), err
+}
+
 // Audit compares the main specs with all archived changes.
 func (r *Reader) Audit() (Findings, error) {
 	archives, err := r.Archives()

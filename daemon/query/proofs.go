@@ -57,7 +57,11 @@ func newTracer(r *change.Reader, domains []merge.Domain, index *evidence.Index, 
 }
 
 func (t *tracer) readArchives() error {
-	folders, err := t.Tree.Archives()
+	list := t.Tree.Archives
+	if len(t.domains) == 1 {
+		list = func() ([]openspec.Name, error) { return t.ArchivesBearingOn(t.domains[0]) }
+	}
+	folders, err := list()
 	byLowerCase := map[string]merge.Domain{}
 	for _, domain := range t.domains {
 		byLowerCase[strings.ToLower(string(domain))] = domain

@@ -134,7 +134,7 @@ func markDifference(removed, added *row) {
 func (f codeFile) Rows() (template.HTML, error) {
 	var out strings.Builder
 	for _, hunk := range f.hunks {
-		fmt.Fprintf(&out, `<div class="hunk">From line %d %s</div>`, max(1, hunk.NewPosition), visible(hunk.Comment))
+		fmt.Fprintf(&out, `<div class="hunk">From line %d <i>%s</i></div>`, max(1, hunk.NewPosition), visible(hunk.Comment))
 		for _, r := range rowsOf(hunk) {
 			f.writeRow(&out, r)
 			for _, note := range f.Notes {

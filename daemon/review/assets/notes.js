@@ -25,7 +25,7 @@ function unsentNotes() {
 function showCount() {
   const count = unsentNotes().length;
   bar.hidden = count === 0 || !document.querySelector("#change")?.dataset.parts;
-  bar.querySelector("span").textContent = count === 1 ? "1 note is not sent yet" : `${count} notes are not sent yet`;
+  bar.querySelector("span").textContent = count === 1 ? "1 unsent note" : `${count} unsent notes`;
 }
 
 // notesFor gives the notes that go with a form: those of its phase or, for the bar, all.
