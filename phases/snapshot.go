@@ -82,6 +82,8 @@ type Ask struct {
 	Note string
 	// Digest, if set, is what the person saw. The tick is refused if the box has changed since.
 	Digest spec.Digest
+	// TakesBackNotes removes the notes of a revision that is withdrawn.
+	TakesBackNotes bool
 }
 
 // SubAgentResult is what a chat agent's sub-agent has said of a phase.

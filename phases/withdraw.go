@@ -18,6 +18,9 @@ func (s *sheet) withdraw() {
 			if box.Ticked && ask.Subject != "" && slices.Contains(names, ask.Subject) {
 				s.found.Boxes[i].Ticked = false
 				s.served[ask.Label] = true
+				if ask.TakesBackNotes && box.Verb == approvals.Revise {
+					s.found.Boxes[i].ReplaceNote("")
+				}
 			}
 		}
 	}

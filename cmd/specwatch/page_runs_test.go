@@ -41,6 +41,9 @@ func TestReviewingCodeOnThePage(t *testing.T) {
 	w.put("../path", strings.TrimSpace(w.run("specwatch", "workspace", "week")))
 	w.run("sh", "-c", `echo sly >>"$(cat ../path)/app.txt"`)
 	page.has("#phase-apply .unseen .plus", "^sly$")
+	page.click("tab-history")
+	page.click("tab-change")
+	page.has("#phase-apply .unseen .plus", "^sly$")
 	page.clickOn("#phase-apply [data-seen]")
 	page.lacks("#phase-apply .unseen")
 }

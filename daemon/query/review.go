@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"specwatch/daemon/change"
 	"specwatch/gitstore/history"
@@ -24,8 +25,8 @@ type Review struct {
 	Dir       string
 	Graph     phases.Graph
 	Documents []Document
-	// Attachments are the files that are kept with the change, but not read.
-	Attachments []string
+	// Attachments are the files that are kept with the change, but not read, each with the time of its last save.
+	Attachments map[string]time.Time
 	// Written is the change's code, and Evidence what has been recorded of its proof.
 	Written  []evidence.File
 	Evidence evidence.Record
@@ -58,7 +59,12 @@ func reviewOf(ctx context.Context, r *change.Reader, text string) (review Review
 		return Review{}, nil, err
 	}
 	review.Dir, review.Graph = v.Change.Name.Dir(), v.Graph
-	review.Documents, review.Attachments = documentsOf(v), v.Change.Attachments
+	review.Documents, review.Attachments = documentsOf(v), map[string]time.Time{}
+	for _, file := range v.Change.Attachments {
+		if info, err := r.Tree.Stat(v.Change.Name.Path(file)); err == nil {
+			review.Attachments[file] = info.ModTime()
+		}
+	}
 	review.Written, review.Evidence = v.Code.Files, v.Recorded()
 	review.withholdLinkedFiles(r)
 	return review, v, nil

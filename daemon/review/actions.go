@@ -29,6 +29,7 @@ var actions = map[string]action{
 	"new":    begin,
 	"withdraw": func(ctx context.Context, p *project.Project, form url.Values) (change.Result, error) {
 		ask := phases.Ask{Label: approvals.Label{Verb: approvals.Withdraw, Subject: form.Get("box")}}
+		ask.TakesBackNotes = true // the page hands them back to be edited
 		return p.Act(ctx, form.Get("change"), phases.Request{Ticks: []phases.Ask{ask}})
 	},
 	"continue": func(ctx context.Context, p *project.Project, form url.Values) (change.Result, error) {
@@ -106,7 +107,10 @@ func tick(ctx context.Context, p *project.Project, form url.Values) (change.Resu
 	if err != nil {
 		return change.Result{}, err
 	}
-	note := strings.TrimSpace(form.Get("note") + "\n\n" + notes[phases.ID(label.Subject)])
+	note := strings.TrimSpace(form.Get("note"))
+	for _, phase := range slices.Sorted(maps.Keys(notes)) {
+		note = strings.TrimSpace(note + "\n\n" + notes[phase])
+	}
 	request := phases.Request{Ticks: []phases.Ask{{Label: label, Digest: spec.Digest(form.Get("digest")), Note: note}}}
 	if label.Choice() != "" {
 		request.Answer = phases.AnswerRequest(label.QuestionID(), label.Choice()).Answer // a new answer replaces the old one
@@ -127,7 +131,9 @@ func revise(ctx context.Context, p *project.Project, form url.Values) (change.Re
 	for _, phase := range slices.Sorted(maps.Keys(notes)) {
 		request.Ticks = append(request.Ticks, phases.Ask{Label: phase.Box(approvals.Revise), Note: notes[phase]})
 	}
-	return p.Act(ctx, form.Get("change"), request)
+	result, err := p.Act(ctx, form.Get("change"), request)
+	result.Events = []string{"Your notes have been sent."}
+	return result, err
 }
 
 func begin(ctx context.Context, p *project.Project, form url.Values) (change.Result, error) {

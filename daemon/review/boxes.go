@@ -29,6 +29,11 @@ func (b box) IsGiven() bool {
 	return b.Ticked && (b.Verb == approvals.Revise || !b.TakesNote() || b.Note() != "")
 }
 
+// TakesAllNotes reports whether the box is for the whole change, so that every unsent note is kept under it.
+func (b box) TakesAllNotes() bool {
+	return b.Verb == approvals.FastForward || b.Label == phases.Archive.Box(approvals.Approve)
+}
+
 // offeredBoxes leaves out the boxes that would be refused while an agent works in the user's folder.
 func (c changePage) offeredBoxes(changed map[partName]unseen) (boxes []box) {
 	for _, found := range c.Boxes {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -88,8 +89,8 @@ func (s *Server) layOut(ctx context.Context, v visit, review query.Review) chang
 			c.Others = append(c.Others, f)
 		}
 	}
-	for _, name := range c.Attachments {
-		c.Attached = append(c.Attached, attachmentOf(c.Dir, name))
+	for _, name := range slices.Sorted(maps.Keys(c.Attachments)) {
+		c.Attached = append(c.Attached, attachment{name, c.versioned(fileLink(c.Dir + "/" + name)), isImage(name)})
 	}
 	return c
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"html/template"
 	"mime"
 	"net/http"
@@ -22,13 +23,15 @@ type file struct {
 	Name    string
 	NotesTo phases.ID
 	IsOpen  bool
+	// versioned, if set, completes the links to its images.
+	versioned func(link string) string
 }
 
 func (c changePage) filesOf(phase phases.ID, areOpen bool) (files []file) {
 	for _, document := range c.Documents {
 		if document.Phase == phase {
 			name := strings.TrimPrefix(document.Path, c.Dir+"/")
-			files = append(files, file{document, name, c.revisedFor(phase), areOpen})
+			files = append(files, file{document, name, c.revisedFor(phase), areOpen, c.versioned})
 		}
 	}
 	return files
@@ -54,6 +57,9 @@ func (c changePage) revisedFor(phase phases.ID) phases.ID {
 func (f file) HTML() template.HTML {
 	document := documentAt(f.Path, f.Text)
 	document.Name, document.TakesNotes = f.Name, f.NotesTo != ""
+	if image := document.Image; f.versioned != nil {
+		document.Image = func(address string) string { return f.versioned(image(address)) }
+	}
 	if !openspec.IsMarkdown(f.Name) {
 		return document.AsTyped()
 	}
@@ -106,8 +112,14 @@ type attachment struct {
 	IsImage    bool
 }
 
-func attachmentOf(dir, name string) attachment {
-	return attachment{name, fileLink(dir + "/" + name), isImage(name)}
+// versioned makes the link to one of the change's attachments differ with each save, so that a browser loads it again.
+func (c changePage) versioned(link string) string {
+	for name, saved := range c.Attachments {
+		if link == fileLink(c.Dir+"/"+name) {
+			return fmt.Sprint(link, "&saved=", saved.UnixMilli())
+		}
+	}
+	return link
 }
 
 var imageTypes = map[string]string{

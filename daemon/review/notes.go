@@ -29,6 +29,8 @@ type draft struct {
 	Line        int    `json:"line"`
 	Quote       string `json:"quote"`
 	IsOnRemoved bool   `json:"removed"`
+	// Above are a few lines before it, which tell it from others that read the same.
+	Above []string `json:"above"`
 }
 
 // notesIn gives the notes of a form by phase, as a person would type them in approvals.md.
@@ -63,7 +65,8 @@ func (d draft) typed(lines map[int]string) string {
 	if d.File == "" {
 		return text
 	}
-	text = blankLines().ReplaceAllString(text, "\n") // one would end the note
+	text = blankLines().ReplaceAllString(text, "\n")      // one would end the note
+	text = likeOpening().ReplaceAllString(text, "\n· $1") // and this would begin another
 	quote := "“" + diag.Shorten(strings.TrimSpace(d.Quote), markdown.QuoteLength) + "”"
 	if _, hasLine := lines[d.Line]; d.IsOnRemoved && !hasLine {
 		d.Line-- // it was the file's last
@@ -81,19 +84,39 @@ func (d draft) typed(lines map[int]string) string {
 	}
 }
 
-var blankLines = spec.Pattern(`\r?\n\s*\n`)
+var (
+	blankLines  = spec.Pattern(`\r?\n\s*\n`)
+	likeOpening = spec.Pattern(`\n([^\n:]+(?::L?|#L)\d)`)
+)
 
-// lineAmong is the nearest line that has the draft's quote, or 0.
-func (d draft) lineAmong(lines map[int]string) (nearest int) {
-	gist := func(line string) string { return diag.Shorten(strings.TrimSpace(line), markdown.QuoteLength) }
+func gist(line string) string { return diag.Shorten(strings.TrimSpace(line), markdown.QuoteLength) }
+
+// lineAmong is the line with the draft's quote that has most of the same lines above it, or else is nearest. It is 0 with none.
+func (d draft) lineAmong(lines map[int]string) int {
+	same := slices.DeleteFunc(slices.Sorted(maps.Keys(lines)), func(number int) bool { return gist(lines[number]) != gist(d.Quote) })
+	if len(same) == 0 {
+		return 0
+	}
 	distance := func(number int) int { return max(number-d.Line, d.Line-number) }
-	for _, number := range slices.Sorted(maps.Keys(lines)) {
-		isSame := gist(lines[number]) == gist(d.Quote)
-		if isSame && (nearest == 0 || distance(number) < distance(nearest)) {
-			nearest = number
+	return slices.MinFunc(same, func(a, b int) int {
+		return cmp.Or(d.likeness(lines, b)-d.likeness(lines, a), distance(a)-distance(b))
+	})
+}
+
+// likeness counts the draft's lines that stand just above a line. Blank ones do not count.
+func (d draft) likeness(lines map[int]string, number int) (count int) {
+	var above []string
+	for earlier := number - 1; earlier > 0 && len(above) < len(d.Above); earlier-- {
+		if text := gist(lines[earlier]); text != "" {
+			above = append(above, text)
 		}
 	}
-	return nearest
+	for _, quote := range d.Above {
+		if slices.Contains(above, gist(quote)) {
+			count++
+		}
+	}
+	return count
 }
 
 func linesOfArtifact(review query.Review, name string) map[int]string {

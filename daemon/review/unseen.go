@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -65,8 +66,15 @@ func partsOf(review query.Review) map[partName]part {
 		parts[name].texts[title] += text + "\n"
 	}
 	for _, document := range review.Documents {
-		if file := strings.TrimPrefix(document.Path, review.Dir+"/"); document.Phase != "" {
-			add(partName(document.Phase), file, review.Graph.ApprovedText(file, document.Text))
+		if document.Phase == "" {
+			continue
+		}
+		file := strings.TrimPrefix(document.Path, review.Dir+"/")
+		add(partName(document.Phase), file, review.Graph.ApprovedText(file, document.Text))
+		for attachment, saved := range review.Attachments {
+			if strings.Contains(document.Text, path.Base(attachment)) || strings.Contains(document.Text, url.PathEscape(path.Base(attachment))) {
+				add(partName(document.Phase), attachment, "Saved on "+saved.Format("2 Jan at 15:04:05.000"))
+			}
 		}
 	}
 	if len(review.Written) > 0 {

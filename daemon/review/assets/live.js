@@ -1,6 +1,6 @@
 // Keeps the page up to date, and keeps track of what its reader has seen.
 import { morph } from "./morph.js";
-import { restoreTyping } from "./notes.js";
+import { changeKey, restoreTyping } from "./notes.js";
 
 const main = document.querySelector("main");
 const lost = document.querySelector("#lost");
@@ -12,6 +12,20 @@ function noteNewParts() {
   for (const [part, digest] of new URLSearchParams(document.querySelector("#change")?.dataset.parts)) {
     if (!seen.has(part)) seen.set(part, digest);
   }
+  if (seen.has(codePart)) sessionStorage.setItem(seenCodeKey, seen.get(codePart));
+}
+
+// The review has buttons for the code but does not show it, so it takes over what this tab has seen of that.
+const codePart = ":code";
+const seenCodeKey = `seen code ${changeKey}`;
+
+function recallSeenCode() {
+  const digest = sessionStorage.getItem(seenCodeKey);
+  if (!digest || !location.pathname.endsWith("/change")) return;
+  seen.set(codePart, digest);
+  if (new URLSearchParams(document.querySelector("#change")?.dataset.parts).get(codePart) === digest) return;
+  document.body.classList.add("sending");
+  refresh().then(() => document.body.classList.remove("sending"));
 }
 
 main.addEventListener("click", async ({ target }) => {
@@ -104,6 +118,7 @@ function listen() {
 }
 
 export function followNews() {
+  recallSeenCode();
   noteNewParts();
   document.addEventListener("visibilitychange", listen);
   addEventListener("pagehide", () => source?.close());

@@ -4,7 +4,8 @@ const bar = document.querySelector("#drafts");
 
 export const changeName = document.querySelector("#change")?.dataset.change ?? "";
 const project = location.pathname.split("/").at(-2);
-const storageKey = `typed ${project} ${changeName}`;
+export const changeKey = `${project} ${changeName}`;
+const storageKey = `typed ${changeKey}`;
 
 // What is kept is an object by ID. Each entry has a text, and a note has a phase too. One on a line also has a file, a line and a quote.
 const load = () => JSON.parse(localStorage.getItem(storageKey) ?? "{}");
@@ -28,26 +29,36 @@ function showCount() {
   bar.querySelector("span").textContent = count === 1 ? "1 unsent note" : `${count} unsent notes`;
 }
 
-// notesFor gives the notes that go with a form: those of its phase or, for the bar, all.
-export const notesFor = (form) => unsentNotes().filter((note) => form === bar || note.phase === form.dataset.phase);
+// notesFor gives the notes that go with a form: those of its phase or, where it is for the whole change, all.
+export const notesFor = (form) => unsentNotes().filter((note) => form.dataset.whole !== undefined || note.phase === form.dataset.phase);
 
+// forgetSent also takes back, to be edited, the notes of a revision that has been withdrawn.
 export function forgetSent(form, notes) {
   edit((kept) => {
     for (const note of notes) if (kept[note.id]?.text === note.text) delete kept[note.id];
     for (const field of form.querySelectorAll("[data-kept]:not([data-phase])")) delete kept[field.id];
+    if (form.dataset.returns) kept[newID()] = { phase: form.dataset.returnsTo, text: form.dataset.returns };
   });
   restoreTyping();
 }
 
+const newID = () => `draft-${crypto.randomUUID()}`;
+const isDraft = (id) => id.startsWith("draft-");
 const quoteOf = (line) => line.dataset.quote ?? line.parentElement.textContent.trim();
 const isRemoved = (line) => line.dataset.old !== undefined;
 const isInFile = (draft, file) => draft.file === file.dataset.file && draft.code === (file.dataset.code !== undefined);
 
-// lineOf is the nearest line with the draft's quote. The server looks for it again when the note is sent.
+const linesIn = (file) => [...file.querySelectorAll("button.line")];
+const quotesAbove = (lines, line) => lines.slice(0, lines.indexOf(line)).filter((other) => !isRemoved(other)).slice(-4).map(quoteOf);
+
+// lineOf is the line with the draft's quote that has most of the same lines above it, or else is nearest.
+// The server looks for it again when the note is sent.
 function lineOf(draft, file) {
-  const same = [...file.querySelectorAll("button.line")].filter((line) => quoteOf(line) === draft.quote && isRemoved(line) === draft.removed);
+  const lines = linesIn(file);
+  const same = lines.filter((line) => quoteOf(line) === draft.quote && isRemoved(line) === draft.removed);
+  const likeness = new Map(same.map((line) => [line, draft.above.filter((quote) => quotesAbove(lines, line).includes(quote)).length]));
   const distance = (line) => Math.abs(line.dataset.line - draft.line);
-  return same.sort((a, b) => distance(a) - distance(b))[0];
+  return same.sort((a, b) => likeness.get(b) - likeness.get(a) || distance(a) - distance(b))[0];
 }
 
 // editors has the element of each note on a line, and the block that it was last put by.
@@ -71,15 +82,15 @@ function discard(id) {
 
 function place(id, draft) {
   const file = [...main.querySelectorAll("[data-file]")].find((element) => isInFile(draft, element));
-  // The review shows a note whose file has gone, and the code's page one whose code has.
-  const isHome = draft.code === location.pathname.endsWith("/code");
+  // The review shows any other note with its phase, and the code's page one whose code has gone.
+  const isHome = Boolean(draft.code) === location.pathname.endsWith("/code") && document.querySelector("#change")?.dataset.parts;
   const line = file && lineOf(draft, file);
   const block = line?.closest("p, li, h1, h2, h3, h4, h5, h6, pre, table, .label, .row") ?? file?.lastElementChild
-    ?? (isHome && main.querySelector("#reading > :first-child"));
+    ?? (isHome && (document.getElementById(`phase-${draft.phase}`)?.firstElementChild ?? main.querySelector("#reading > :first-child")));
   if (!block) return;
   const editor = editorFor(id);
   const where = line ? `line ${line.dataset.old ?? line.dataset.line}` : `“${draft.quote}”, which is not shown in ${draft.file} now`;
-  editor.element.querySelector("span").textContent = `Your note on ${where}`;
+  editor.element.querySelector("span").textContent = `Your note on ${draft.file ? where : draft.phase}`;
   editor.line = line;
   if (editor.block === block && editor.element.isConnected) return;
   editor.block = block;
@@ -89,13 +100,21 @@ function place(id, draft) {
 
 // restoreTyping puts all that is kept back on the page.
 export function restoreTyping() {
+  // A note whose box has gone must not be sent unseen, so it gets an editor of its own.
+  for (const { id, phase, text } of unsentNotes()) {
+    if (isDraft(id) || document.getElementById(id) || !document.getElementById(`phase-${phase}`)) continue;
+    edit((kept) => {
+      delete kept[id];
+      kept[newID()] = { phase, text };
+    });
+  }
   const kept = load();
   for (const [id, { element }] of editors) {
     if (kept[id]) continue;
     element.remove();
     editors.delete(id);
   }
-  for (const [id, draft] of Object.entries(kept)) if (draft.file) place(id, draft);
+  for (const [id, draft] of Object.entries(kept)) if (isDraft(id)) place(id, draft);
   for (const field of main.querySelectorAll("[data-kept], .draft textarea")) {
     const text = kept[field.id]?.text ?? "";
     if (field.value !== text) field.value = text;
@@ -104,11 +123,13 @@ export function restoreTyping() {
 }
 
 function beginNote(line) {
-  const { file, phase, code } = line.closest("[data-file]").dataset;
+  const scope = line.closest("[data-file]");
+  const { file, phase, code } = scope.dataset;
+  const where = { line: Number(line.dataset.line), quote: quoteOf(line), above: quotesAbove(linesIn(scope), line), removed: isRemoved(line) };
   const begun = [...editors].find(([, editor]) => editor.line === line);
-  const id = begun?.[0] ?? `draft-${crypto.randomUUID()}`;
+  const id = begun?.[0] ?? newID();
   edit((kept) => {
-    kept[id] ??= { phase, file, code: code !== undefined, line: Number(line.dataset.line), quote: quoteOf(line), removed: isRemoved(line), text: "" };
+    kept[id] ??= { phase, file, code: code !== undefined, ...where, text: "" };
   });
   restoreTyping();
   document.getElementById(id).focus();

@@ -52,14 +52,17 @@ func (d Document) HTML() template.HTML {
 	if lines := unshown(d.Text, out.String()); lines != "" {
 		out.WriteString(`<p class="quiet">Markdown hides a part of these lines:</p><pre class="raw">` + escape(lines) + "</pre>")
 	}
-	return template.HTML(out.String())
+	return template.HTML(reorderingMarks.Replace(out.String()))
 }
 
 // AsTyped shows the lines with their numbers, and takes nothing in them for Markdown.
 func (d Document) AsTyped() template.HTML {
 	r := newRendering(d)
-	return template.HTML(r.verbatim("<pre>", 1, r.lines))
+	return template.HTML(reorderingMarks.Replace(r.verbatim("<pre>", 1, r.lines)))
 }
+
+// reorderingMarks names the two characters that would show letters in another order than an agent reads them.
+var reorderingMarks = strings.NewReplacer("\u202d", "⟨U+202D⟩", "\u202e", "⟨U+202E⟩")
 
 // setDirection lets a block run from right to left if its text does.
 func setDirection(block ast.Node) {

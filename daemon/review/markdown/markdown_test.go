@@ -75,3 +75,14 @@ twelve -->
 		}
 	}
 }
+
+func TestNumbersAndMarksAreNotGarbled(t *testing.T) {
+	for text, want := range map[string]string{
+		"2~3 days, or 4~5": "2~3 days", "It is 2*3*4.": "2*3*4", "Edit __init__.py": "__init__.py", `In C:\dir\*.go`: `dir\*`,
+		"5. one\n9. two": `<li value="9">`, "a &#8238;b": "U+202E",
+	} {
+		if page := string(Document{Text: text}.HTML()); !strings.Contains(page, want) {
+			t.Errorf("%q gives %s", text, page)
+		}
+	}
+}

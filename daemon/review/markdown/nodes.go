@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/extension"
 	"github.com/yuin/goldmark/v2/renderer"
 	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
@@ -46,6 +47,7 @@ func (r *rendering) renderer() html.Renderer {
 		}),
 		html.WithNodeRendererDecorators(map[ast.NodeKind]html.NodeRendererDecorator{
 			ast.KindText: r.numbering, ast.KindCodeSpan: r.numbering, ast.KindHeading: r.annotating, ast.KindParagraph: r.annotating,
+			ast.KindListItem: r.keepingItsNumber,
 		}),
 	)
 }
@@ -83,6 +85,18 @@ func (r *rendering) annotating(next html.NodeRenderer) html.NodeRenderer {
 			_, err = io.WriteString(w, string(r.After[r.lineAt(n.Pos())]))
 		}
 		return status, err
+	})
+}
+
+var itemNumber = spec.Pattern(`^[\s>]*(\d+)[.)]`)
+
+// keepingItsNumber gives a list's item the number that was typed, where Markdown would count on from the first.
+func (r *rendering) keepingItsNumber(next html.NodeRenderer) html.NodeRenderer {
+	return html.NodeRendererFunc(func(w io.Writer, source []byte, n ast.Node, entering bool, c renderer.Context) (ast.WalkStatus, error) {
+		if typed := itemNumber().FindStringSubmatch(r.lines[max(1, r.lineAt(n.Pos()))-1]); typed != nil {
+			n.SetAttribute("value", text.NewMultiLineValue(typed[1], text.IdentityDecoder))
+		}
+		return next.Render(w, source, n, entering, c)
 	})
 }
 

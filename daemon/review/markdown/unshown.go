@@ -6,13 +6,19 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"specwatch/openspec/spec"
 )
 
-// unshown gives the lines with words that the rendering lacks: a link's title or
-// definition, the cells past a table's last column.
+// literal is text whose marks Markdown takes for its own: 2*3*4, 2~3, __init__.py and C:\dir\*.
+var literal = spec.Pattern(`\d[*~]+\d|__\w+__[.(]\S|\w\\[*.]`)
+
+// unshown gives the lines with something that the rendering lacks: a link's title or
+// definition, the cells past a table's last column, the marks in a literal.
 func unshown(text, rendered string) string {
 	shown, missing := map[string]int{}, map[string]bool{}
-	for _, word := range wordsOf(readable(rendered)) {
+	rendered = readable(rendered)
+	for _, word := range wordsOf(rendered) {
 		shown[word]++
 	}
 	left := maps.Clone(shown)
@@ -24,7 +30,9 @@ func unshown(text, rendered string) string {
 	for line := range strings.Lines(text) {
 		mayHide := strings.ContainsAny(line, "|]")
 		isHidden := func(word string) bool { return missing[word] && (mayHide || shown[word] == 0) }
-		if slices.ContainsFunc(wordsOf(line), isHidden) {
+		isGarbled := func(found string) bool { return !strings.Contains(rendered, escape(found)) }
+		mayGarble := strings.ContainsAny(line, `*~\`) || strings.Contains(line, "__")
+		if slices.ContainsFunc(wordsOf(line), isHidden) || mayGarble && slices.ContainsFunc(literal().FindAllString(line, -1), isGarbled) {
 			lines.WriteString(line)
 		}
 	}
