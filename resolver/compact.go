@@ -17,19 +17,19 @@ const (
 	longestRule  = 45 // tokens
 )
 
-// rule is a candidate. Weight says how much it deserves a place; below zero it only fills up.
+// rule is a candidate. Weight says how much it deserves a place.
 type rule struct {
 	text   string
 	weight int
 }
 
 var (
-	ownRules  = spec.Pattern(`(?i)^compact rules`)
-	whenToUse = spec.Pattern(`(?i)^(?:when to (?:use|apply|load|activate)(?: this(?: skill)?| it)?|activation.*|triggers?|keywords|cuándo usar(?:lo)?)\W*$`)
-	noRules   = spec.Pattern(`(?i)^(?:resources|references?|see also|links|further reading|related.*|(?:table of )?contents|changelog|license|overview|when not to use(?: this skill)?)\W*$`)
-	central   = spec.Pattern(`(?i)critical|rule|required|mandatory|must|standard|convention|principle|guideline|protocol|practice|anti-?pattern|breaking|loop|规则|规范|reglas`)
-	warning   = spec.Pattern(`(?i)anti-?patterns?|pitfalls|mistakes|gotchas|smells|forbidden|^(?:don'?ts?|do not|never(?: do)?|avoid|bad|wrong|what not to do|things to avoid)\W*$|^[` + badSigns + `]`)
-	marginal  = spec.Pattern(`(?i)reference|example|command|output|decision`)
+	ownRules       = spec.Pattern(`(?i)^compact rules`)
+	whenToUseTitle = spec.Pattern(`(?i)^(?:when to (?:use|apply|load|activate|invoke)(?: this(?: skill)?| it)?|activation.*|triggers?|keywords|cuándo usar(?:lo)?)\W*$`)
+	noRules        = spec.Pattern(`(?i)^(?:resources|references?|see also|links|further reading|related.*|(?:table of )?contents|changelog|license|overview|when not to use(?: this skill)?)\W*$`)
+	central        = spec.Pattern(`(?i)critical|rule|required|mandatory|must|standard|convention|principle|guideline|protocol|practice|anti-?pattern|breaking|loop|规则|规范|reglas`)
+	warning        = spec.Pattern(`(?i)anti-?patterns?|pitfalls|mistakes|gotchas|smells|forbidden|^(?:don'?ts?|do not|never(?: do)?|avoid|bad|wrong|what not to do|things to avoid)\W*$|^[` + badSigns + `]`)
+	marginal       = spec.Pattern(`(?i)reference|example|command|output|decision`)
 )
 
 // compact cuts a skill's text down to its rules. The author's own section wins.
@@ -40,22 +40,44 @@ func compact(body string) []string {
 	}
 	var candidates []rule
 	for _, s := range sections {
-		if s.under(whenToUse) || s.under(noRules) {
+		if s.under(whenToUseTitle) || s.under(noRules) {
 			continue
 		}
+		isWalkThrough := s.isWalkThrough()
 		for _, r := range s.rules() {
+			// A step makes sense only in its place, unless it says what must always or never be done.
+			isBinding := binding().MatchString(r.text)
+			if isWalkThrough && !isBinding {
+				continue
+			}
 			if s.under(central) {
 				r.weight += 2
 			} else if s.under(marginal) {
 				r.weight--
 			}
-			if binding().MatchString(r.text) {
+			if isBinding {
 				r.weight++
 			}
 			candidates = append(candidates, rule{tidy(r.text), r.weight})
 		}
 	}
 	return choose(candidates)
+}
+
+var walkThrough = spec.Pattern(`(?i)\b(?:steps?|phases?|stages?|workflows?|process|procedure|quick ?start|set ?up|install\w*|examples?|usage|` +
+	`how to|migrating|templates?|purpose|prop[oó]sito|commands|instructions|pasos?|troubleshooting|output|cycle|flow)\b`)
+
+// isWalkThrough goes by the nearest heading that says what kind of section it is.
+func (s section) isWalkThrough() bool {
+	for _, title := range slices.Backward(s.trail) {
+		if central().MatchString(title) || warning().MatchString(title) {
+			return false
+		}
+		if walkThrough().MatchString(title) {
+			return true
+		}
+	}
+	return false
 }
 
 // ownSection takes rules as an author has listed them, as far as the budget goes.
@@ -92,12 +114,12 @@ func choose(candidates []rule) []string {
 	var texts []string
 	for _, i := range order {
 		r := candidates[i]
-		if r.weight < 0 && len(texts) >= fewestRules && Tokens(texts...) >= fewestTokens || len(texts) == mostRules {
+		if r.weight <= fillsUp && len(texts) >= fewestRules && Tokens(texts...) >= fewestTokens || len(texts) == mostRules {
 			break
 		}
 		// Long rules must leave room for the fewest that a skill should have.
 		reserve := 15 * max(0, min(fewestRules, len(candidates))-len(texts)-1)
-		if Tokens(r.text) <= longestRule && Tokens(append(slices.Clip(texts), r.text)...) <= mostTokens-reserve &&
+		if Tokens(r.text) <= longestRule && Tokens(append(slices.Clip(texts), r.text)...) <= mostTokens-reserve && standsAlone(r.text) &&
 			!slices.ContainsFunc(texts, func(other string) bool { return repeats(r.text, other) }) {
 			chosen, texts = append(chosen, i), append(texts, r.text)
 		}

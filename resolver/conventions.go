@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwatch/openspec/disk"
+	"specwatch/openspec"
 	"specwatch/openspec/spec"
 )
 
@@ -16,57 +16,141 @@ type Convention struct {
 	Notes string `json:"notes"`
 }
 
-// conventionNotes describes a convention file; it is "" for any other.
-func conventionNotes(file string) string {
-	return map[string]string{
-		"agents.md": "Index of the project's conventions", "claude.md": "Instructions for Claude Code", "gemini.md": "Instructions for Gemini CLI",
-		".cursorrules": "Rules for Cursor", "copilot-instructions.md": "Instructions for Copilot", ".github/copilot-instructions.md": "Instructions for Copilot",
-	}[strings.ToLower(file)]
+var conventionFiles = map[string]string{
+	"agents.md":                       "Index of the project's conventions",
+	"agents.override.md":              "Instructions that override AGENTS.md",
+	"claude.md":                       "Instructions for Claude Code",
+	".claude/claude.md":               "Instructions for Claude Code",
+	"gemini.md":                       "Instructions for Gemini CLI",
+	".cursorrules":                    "Rules for Cursor",
+	"copilot-instructions.md":         "Instructions for Copilot",
+	".github/copilot-instructions.md": "Instructions for Copilot",
+	openspec.Dir + "/project.md":      "The project's context and conventions",
 }
+
+// conventionNotes describes a convention file by its path from a folder; it is "" for any other.
+func conventionNotes(file string) string { return conventionFiles[strings.ToLower(file)] }
+
+func isIndex(file string) bool { return strings.EqualFold(path.Base(file), "agents.md") }
 
 var reference = spec.Pattern(`[\pL\pN_.~/-]*[\pL\pN_-]\.(?:md|mdc|mdx|txt|rst|adoc)\b`)
 
-func (p Places) conventions(foreign foreignRegistry) []Convention {
-	found := []Convention{}
-	var targets []string
-	add := func(file, notes string) bool {
-		// CLAUDE.md is often a link to AGENTS.md.
-		actual, err := filepath.EvalSymlinks(filepath.Join(p.Root, file))
-		fresh := err == nil && filepath.IsLocal(file) && !slices.Contains(targets, actual)
-		if fresh {
-			found, targets = append(found, Convention{file, notes}), append(targets, actual)
-		}
-		return fresh
+// conventionList has each file once, though CLAUDE.md is often a link to AGENTS.md.
+type conventionList struct {
+	root    string
+	found   []Convention
+	targets []string
+}
+
+func (l *conventionList) add(file, notes string) bool {
+	actual, err := filepath.EvalSymlinks(filepath.Join(l.root, file))
+	if err != nil || slices.Contains(l.targets, actual) {
+		return false
 	}
-	var files []string
-	for _, dir := range []string{".", ".github"} {
-		entries, _ := wholeDisk.List(filepath.Join(p.Root, dir)) // there may be no .github
-		for _, e := range entries {
-			if file := path.Join(dir, e.Name()); conventionNotes(file) != "" {
+	l.found, l.targets = append(l.found, Convention{file, notes}), append(l.targets, actual)
+	return true
+}
+
+// conventions are those that hold for the whole project: its own, and those of the folders above it.
+func (p Places) conventions(foreign foreignRegistry) []Convention {
+	list := conventionList{root: p.Root, found: []Convention{}}
+	for _, file := range conventionFilesIn(p.Root, ".claude", ".github", openspec.Dir) {
+		if list.add(file, conventionNotes(file)) && isIndex(file) {
+			list.addReferencesOf(file)
+		}
+	}
+	for _, dir := range p.above() {
+		for _, file := range conventionFilesIn(dir, ".claude", ".github") {
+			list.add(p.shown(filepath.Join(dir, file)), "Conventions of the whole repository")
+		}
+	}
+	for _, c := range foreign.conventions {
+		if filepath.IsLocal(c.Path) {
+			list.add(c.Path, c.Notes)
+		}
+	}
+	if foreign.general {
+		list.add(RegistryFile, "Project-wide rules, under Compact Rules")
+	}
+	return list.found
+}
+
+// addReferencesOf leaves out skills, and a subfolder's own conventions: those are listed where they apply.
+func (l *conventionList) addReferencesOf(index string) {
+	const most = 20
+	for _, target := range reference().FindAllString(textOf(l.root, index), -1) {
+		target = path.Clean(strings.TrimPrefix(target, "/"))
+		name := path.Base(target)
+		isListedElsewhere := name == skillFile || target == RegistryFile || name != target && conventionNotes(name) != ""
+		if len(l.found) < most && filepath.IsLocal(target) && !isListedElsewhere {
+			l.add(target, "Referenced by "+index)
+		}
+	}
+}
+
+func (p Places) conventionsOfFolder(dir string) []Convention {
+	if dir == openspec.Dir {
+		return nil // its AGENTS.md is OpenSpec's own workflow
+	}
+	list := conventionList{root: p.Root}
+	for _, file := range conventionFilesIn(filepath.Join(p.Root, dir)) {
+		list.add(path.Join(dir, file), "Conventions of "+dir+"/")
+	}
+	return list.found
+}
+
+// conventionFilesIn looks in a folder and some of its subfolders. AGENTS.md comes first.
+func conventionFilesIn(dir string, subfolders ...string) (files []string) {
+	for _, subfolder := range append(subfolders, ".") {
+		entries, _ := wholeDisk.List(filepath.Join(dir, subfolder)) // it may not be there
+		for _, entry := range entries {
+			if file := path.Join(subfolder, entry.Name()); conventionNotes(file) != "" {
 				files = append(files, file)
 			}
 		}
 	}
-	slices.SortStableFunc(files, func(a, b string) int {
-		return strings.Compare(strings.ToLower(strings.TrimPrefix(a, ".")), strings.ToLower(strings.TrimPrefix(b, ".")))
-	})
-	for _, file := range files {
-		if !add(file, conventionNotes(file)) || !strings.EqualFold(file, "agents.md") {
+	order := func(file string) string { return strings.ToLower(strings.TrimPrefix(file, ".")) }
+	slices.SortStableFunc(files, func(a, b string) int { return strings.Compare(order(a), order(b)) })
+	return files
+}
+
+// listedActions gives the actions that tables in AGENTS.md list for each skill, by its name in lower case.
+func (r *Registry) listedActions() map[string][]string {
+	actions := map[string][]string{}
+	for _, c := range r.Conventions {
+		if !isIndex(c.Path) && !strings.EqualFold(path.Base(c.Path), "claude.md") {
 			continue
 		}
-		const most = 20
-		index, _ := wholeDisk.Read(filepath.Join(p.Root, file), disk.MaxParsed) // then it points to nothing
-		for _, target := range reference().FindAllString(index.Text(), -1) {
-			if target = path.Clean(strings.TrimPrefix(target, "/")); len(found) < most && path.Base(target) != skillFile && target != RegistryFile {
-				add(target, "Referenced by "+file)
+		for _, s := range sectionsOf(textOf(r.places.Root, c.Path)) {
+			for _, e := range s.elements {
+				if e.kind == table {
+					addListedActions(actions, e.lines)
+				}
 			}
 		}
 	}
-	for _, c := range foreign.conventions {
-		add(c.Path, c.Notes)
+	return actions
+}
+
+var (
+	actionColumn = spec.Pattern(`(?i)action|acci[oó]n|trigger|when|task|context`)
+	skillColumn  = spec.Pattern(`(?i)skill`)
+	skillName    = spec.Pattern(`[\pL\pN][\pL\pN_.-]*`)
+)
+
+func addListedActions(actions map[string][]string, rows []string) {
+	header := cells(rows[0])
+	action, skill := slices.IndexFunc(header, actionColumn().MatchString), slices.IndexFunc(header, skillColumn().MatchString)
+	if action < 0 || skill < 0 || action == skill {
+		return
 	}
-	if foreign.general {
-		add(RegistryFile, "Project-wide rules, under Compact Rules")
+	for _, line := range rows[1:] {
+		row := cells(line)
+		if len(row) != len(header) {
+			continue
+		}
+		for _, name := range skillName().FindAllString(strings.ToLower(unbold(row[skill])), -1) {
+			actions[name] = append(actions[name], unbold(row[action]))
+		}
 	}
-	return found
 }

@@ -27,6 +27,8 @@ type element struct {
 type section struct {
 	trail    []string
 	elements []element
+	// known has what under has found, since it is asked for each line.
+	known map[*regexp.Regexp]bool
 }
 
 func (s section) title() string {
@@ -36,20 +38,21 @@ func (s section) title() string {
 	return s.trail[len(s.trail)-1]
 }
 
+// under reports whether its heading, or one above that, fits a pattern.
 func (s section) under(pattern func() *regexp.Regexp) bool {
-	for _, title := range s.trail {
-		if pattern().MatchString(title) {
-			return true
-		}
+	isUnder, isKnown := s.known[pattern()]
+	if !isKnown {
+		isUnder = slices.ContainsFunc(s.trail, pattern().MatchString)
+		s.known[pattern()] = isUnder
 	}
-	return false
+	return isUnder
 }
 
-var numberedTitle = spec.Pattern(`(?i)^(?:(?:pattern|rule|principle|step)\s*\d+\s*[:.]|\d+[.)])\s*`)
+var numberedTitle = spec.Pattern(`(?i)^(?:(?:pattern|rule|principle)\s*\d+\s*[:.]|\d+[.)])\s*`)
 
 // sectionsOf outlines a Markdown text. The document's own title is in no trail.
 func sectionsOf(text string) []section {
-	sections := []section{{}}
+	sections := []section{{known: map[*regexp.Regexp]bool{}}}
 	var levels []int
 	open := false // the last element may go on
 	for line := range spec.Lines(text) {
@@ -80,7 +83,7 @@ func sectionsOf(text string) []section {
 			if level > 1 || len(sections) > 1 {
 				levels, trail = append(levels, level), append(slices.Clip(trail), numberedTitle().ReplaceAllString(unbold(title), ""))
 			}
-			sections, open = append(sections, section{trail: trail}), false
+			sections, open = append(sections, section{trail: trail, known: map[*regexp.Regexp]bool{}}), false
 		case bare[0] == '|':
 			if strings.Trim(bare, "|-: ") != "" {
 				add(table, bare, open)
@@ -107,6 +110,9 @@ var (
 
 // unbold leaves the words and code of some Markdown.
 func unbold(text string) string {
+	if !strings.Contains(text, "**") && !strings.Contains(text, "](") {
+		return squeeze(text)
+	}
 	return squeeze(codeSpan().ReplaceAllStringFunc(link().ReplaceAllString(text, "$1"), func(found string) string {
 		if found == "**" {
 			return ""

@@ -38,7 +38,11 @@ func (r Resolution) String() string {
 		blocks = append(blocks, "## Project Standards (auto-resolved)\n")
 	}
 	for _, s := range r.Skills {
-		blocks = append(blocks, "### "+s.Name+"\n"+bullets(s.Rules))
+		block := "### " + s.Name + "\n" + bullets(s.Rules)
+		if s.isOnDisk {
+			block += "In full: " + s.Path + "\n"
+		}
+		blocks = append(blocks, block)
 	}
 	if len(r.Conventions) > 0 {
 		var lines []string
@@ -67,6 +71,8 @@ type Brief struct {
 	// Commands are those that the agent is told of. IsLimited is set where it may run no others.
 	Commands  []string
 	IsLimited bool
+	// Touched are the files of code that the change has written so far, from the project's root.
+	Touched []string
 	// Diff and Tests are for a verification: the change's code, and the tests that ran on it. EarlierTests ran before it.
 	Diff                string
 	Tests, EarlierTests evidence.Results
@@ -205,6 +211,10 @@ func (b Brief) query() Query {
 		for _, file := range n.Files(b.Change) {
 			name(b.Change.Files[file].Text())
 		}
+	}
+	// The artifacts only foretell the files. Once the tasks are done, those that were touched are known.
+	if b.Job.Node.WorksOnCode() && len(lines) == 0 && len(b.Touched) > 0 {
+		q.Files = b.Touched[:min(len(b.Touched), most)]
 	}
 	about := cmp.Or(spec.Parse(b.Change.Files[openspec.ProposalFile].Text()).Summary(), diag.Shorten(b.Change.Files[openspec.IdeaFile].Text(), 500))
 	switch node := b.Job.Node; {

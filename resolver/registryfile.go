@@ -134,7 +134,7 @@ func (r foreignRegistry) complete(found map[string]*Skill) []*Skill {
 		key := strings.ToLower(row.name)
 		skill, rules := found[key], r.rules[key]
 		if skill == nil {
-			skill = &Skill{Name: row.name, Trigger: triggerIn(row.trigger), Path: row.shown, Scope: UserScope}
+			skill = &Skill{Name: row.name, Trigger: triggerIn(row.trigger), Path: row.shown, Scope: UserScope, description: row.trigger}
 			only, found[key] = append(only, skill), skill
 		}
 		if rules != nil || skill.rules == nil {

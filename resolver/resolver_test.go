@@ -91,7 +91,7 @@ func TestFiveAtMostAndCodeFirst(t *testing.T) {
 		files["skills/"+name+"/SKILL.md"] = skill(name, "Go.")
 	}
 	r := placesWith(t, files).Discover().Resolve(resolver.Query{Files: []string{"x.go"}, Task: "Commit it"})
-	if got := fmt.Sprint(names(r), r.Reasons[5].Why); got != "[go-b go-c go-d go-e go-a]the task names commit, but 5 skills rank higher" {
+	if got := fmt.Sprint(names(r), r.Reasons[5].Why); got != "[go-b go-c go-d go-e go-a]it is about commit, but 5 skills rank higher" {
 		t.Error(got)
 	}
 }
@@ -171,14 +171,19 @@ func TestCompactRules(t *testing.T) {
 	for body, want := range map[string]string{
 		"## Rules¶- Never guess.¶## Compact Rules¶- Mine, as is.":                                   "Mine, as is.",
 		"## When to Use¶- Use it for parcels¶## Resources¶- Read the manual today¶## Parcels¶Text.": "",
-		"## Never Log Door Codes¶'''go¶// ✅ Log the parcel's ID¶log(id)¶'''":                        "Never log door codes; log the parcel's ID",
+		"## Never Log Door Codes¶'''go¶// ✅ Log the parcel's ID¶log(id)¶'''":                        "Never log door codes|Log the parcel's ID",
 		"## Doors¶'''go¶// BAD: Open every door¶openAll()¶'''":                                      "Don't open every door",
-		"## Doors¶'''js¶// ✅ ALWAYS: Typed codes¶code(1)¶¶// ❌ NEVER¶raw(1)¶'''":                    "Always use typed codes, as in `code(1)`; never write `raw(1)`",
+		"## Doors¶'''js¶// ✅ ALWAYS: Typed codes¶code(1)¶¶// ❌ NEVER¶raw(1)¶'''":                    "Write `code(1)`, not `raw(1)`|Always: typed codes",
 		"## Anti-Patterns¶- Use global state¶- Sleeping in tests¶- Never retry for ever":            "Don't use global state|Avoid: sleeping in tests|Never retry for ever",
-		"## Tips¶Don't:¶- Share one client¶¶Do:¶- Close each body":                                  "Don't share one client|Close each body",
+		"## Tips¶Don't:¶- Share one client¶¶Do:¶- Close each body":                                  "Don't share one client|Tips: close each body",
 		"## Checklist¶Before committing, confirm:¶- [ ] The diff has one purpose.":                  "Check: the diff has one purpose",
 		"## Gate¶Ship only when:¶- tests pass¶¶Merge only when:¶- checks pass¶- it is reviewed":     "Merge only when: checks pass; it is reviewed",
-		"## Table¶| Case | Bad | Good |¶|-|-|-|¶| Time | `sleep` | a fake clock |":                  "Time: prefer a fake clock to `sleep`",
+		"## Table¶| Case | Bad | Good |¶|-|-|-|¶| Time | `sleep` | a fake clock |":                  "Time: a fake clock, not `sleep`",
+		"## Step 1: Set up¶- Create the file door.go¶- Never commit the door's key":                 "Never commit the door's key",
+		"## Rules¶Create this file in the root.¶'''¶├─ Is it shared? → Use a hook¶'''":              "",
+		"## Doors¶'''js¶// Open the door quickly¶open(1)¶'''":                                       "",
+		"## Title¶- No trailing period":                                                             "Title: no trailing period",
+		"## Tags¶| Anti-pattern | Why |¶|-|-|¶| Force pushing tags | Overwrites history |":          "Avoid: force pushing tags (overwrites history)",
 		"## Setup¶Use the following:¶'''¶x¶'''¶**Why?** It is always simpler that way.":             "",
 	} {
 		if got := strings.Join(rulesOf(body), "|"); got != want {

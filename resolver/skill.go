@@ -3,6 +3,8 @@ package resolver
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,12 +22,27 @@ type Skill struct {
 	Scope   Scope
 	Globs   []string
 
-	file     string
-	triggers []string // from a list in the front matter
-	body     string
+	// base is the folder that its globs and folders start from.
+	file, base string
+	use        use
+	// description leaves out what the skill is said not to be for.
+	description string
+	// triggers and scopes are lists in the front matter: its occasions, and the packages that it is for.
+	triggers, scopes []string
+	body             string
 	// rules are worked out only for a skill that is used.
 	rules func() []string
 }
+
+// use is when a skill or a file of rules applies.
+type use uint8
+
+const (
+	whenItFits use = iota
+	always
+	// onRequest is for one that only a person may call, such as a deployment.
+	onRequest
+)
 
 // Rules are the skill's compact rules.
 func (s *Skill) Rules() []string { return s.rules() }
@@ -46,36 +63,92 @@ var triggerLabel = spec.Pattern(`(?i)\btriggers?(?: on| when)?\s*:\s*`)
 
 // triggerIn is a description's "Trigger:" sentence, or all of it.
 func triggerIn(description string) string {
-	if at := triggerLabel().FindStringIndex(description); at != nil {
-		return sentences(description[at[1]:])[0]
+	from := max(strings.Index(description, "rigger"), strings.Index(description, "RIGGER")) - 1 // which spares most texts the pattern
+	if from < 0 {
+		return description
+	}
+	if at := triggerLabel().FindStringIndex(description[from:]); at != nil {
+		return sentences(description[from+at[1]:])[0]
 	}
 	return description
 }
 
-func parseSkill(folder, text string) (*Skill, diag.Problems) {
+// isException reports whether a sentence says what a skill is not for.
+func isException(sentence string) bool {
+	opening := strings.ToLower(sentence[:min(len(sentence), 10)])
+	return slices.ContainsFunc([]string{"do not ", "don't ", "never ", "not for ", "skip "}, func(words string) bool { return strings.HasPrefix(opening, words) })
+}
+
+// withoutExceptions drops the sentences of a description that say what a skill is not for.
+func withoutExceptions(description string) string {
+	return strings.Join(slices.DeleteFunc(sentences(description), isException), " ")
+}
+
+// parse reads a skill, or a file of rules, which need not have front matter.
+func (c candidate) parse(text string) (*Skill, diag.Problems) {
 	front, body := spec.CutFrontMatter(strings.TrimLeft(text, "\r\n"))
-	if front == "" {
-		return nil, diag.Problems{diag.Error(diag.BadSkill, 1, "it has no front matter, or that is never closed", "Start it with name and description, between two lines of ---.")}
+	isSkill := c.rules == ruleFolder{}
+	if front == "" && isSkill {
+		const fix = "Start it with name and description, between two lines of ---."
+		return nil, diag.Problems{diag.Error(diag.BadSkill, 1, "it has no front matter, or that is never closed", fix)}
 	}
 	root, problems := openspec.ParseYAML(quoteLooseValues(front))
 	if problems != nil {
 		return nil, problems
 	}
-	s := &Skill{Name: squeeze(cmp.Or(root.At("name").Text(), folder)), Trigger: triggerIn(squeeze(root.At("description").Text())), body: body}
+	s := &Skill{Name: strings.TrimSuffix(filepath.Base(c.file), c.rules.suffix), body: body}
+	if isSkill {
+		s.Name = squeeze(cmp.Or(root.At("name").Text(), filepath.Base(filepath.Dir(c.file))))
+	}
+	s.description = withoutExceptions(squeeze(root.At("description").Text()))
+	s.Trigger, s.scopes = triggerIn(s.description), listed(root, "scope")
+	s.triggers = listed(root, "trigger", "triggers", "when_to_use", "auto_invoke")
+	for _, globs := range listed(root, "globs", "paths", "applyTo") {
+		s.Globs = append(s.Globs, splitGlobs(globs)...)
+	}
+	s.use = c.useOf(s, root)
+	s.rules = sync.OnceValue(func() []string { return compact(body) })
+	return s, nil
+}
+
+// listed gives the values of some keys, at the top of the front matter or under its metadata.
+func listed(root openspec.Node, keys ...string) (values []string) {
 	for _, section := range []openspec.Node{root, root.At("metadata")} {
-		for _, key := range []string{"globs", "paths", "applyTo"} {
+		for _, key := range keys {
 			for _, item := range section.At(key).Items() {
-				s.Globs = append(s.Globs, splitGlobs(item.Text())...)
-			}
-		}
-		for _, key := range []string{"trigger", "triggers", "when_to_use", "auto_invoke"} {
-			for _, item := range section.At(key).Items() {
-				s.triggers = append(s.triggers, squeeze(item.Text()))
+				values = append(values, squeeze(item.Text()))
 			}
 		}
 	}
-	s.rules = sync.OnceValue(func() []string { return compact(body) })
-	return s, nil
+	return values
+}
+
+// useOf follows the agent whose file it is.
+func (c candidate) useOf(s *Skill, root openspec.Node) use {
+	isTrue := func(key string) bool { return strings.EqualFold(root.At(key).Text(), "true") }
+	isForAllFiles := slices.ContainsFunc(s.Globs, func(glob string) bool { return glob == "**" || glob == "**/*" })
+	switch {
+	case isTrue("disable-model-invocation"):
+		return onRequest
+	case c.rules == ruleFolder{}:
+		if isExplicitForCodex(filepath.Dir(c.file)) {
+			return onRequest
+		}
+	case isTrue("alwaysApply") || isForAllFiles || c.rules == claudeRules && s.Globs == nil:
+		return always
+	case s.Globs == nil && s.description == "":
+		return onRequest
+	}
+	return whenItFits
+}
+
+func isExplicitForCodex(folder string) bool {
+	file := filepath.Join(folder, "agents", "openai.yaml")
+	if !wholeDisk.Exists(file) {
+		return false
+	}
+	settings, _ := openspec.ParseYAML(textOf(file)) // Codex reports one that it cannot read
+	return settings.At("policy").At("allow_implicit_invocation").Text() == "false"
 }
 
 // quoteLooseValues mends what agents' own readers let pass though YAML does
@@ -102,25 +175,3 @@ func splitGlobs(text string) []string {
 }
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-var sentenceEnd = spec.Pattern(`[.!?]\s+[A-Z¿]|[。！？]`)
-
-// sentences cuts a paragraph, but not inside code or after "e.g.". There is always at least one.
-func sentences(text string) []string {
-	var found []string
-	start := 0
-	for _, at := range sentenceEnd().FindAllStringIndex(text, -1) {
-		end := at[0] + 1
-		if text[at[0]] >= 0x80 {
-			end = at[1]
-		}
-		before := text[start:end]
-		if strings.Count(before, "`")%2 == 0 && !strings.HasSuffix(before, "e.g.") && !strings.HasSuffix(before, "i.e.") && !strings.HasSuffix(before, "vs.") {
-			found, start = append(found, strings.TrimSpace(before)), end
-		}
-	}
-	if rest := strings.TrimSpace(text[start:]); rest != "" || found == nil {
-		found = append(found, rest)
-	}
-	return found
-}

@@ -2,6 +2,8 @@ package resolver
 
 import (
 	"encoding/json"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,6 +84,29 @@ func DetectStack(root string) Stack {
 		s.offer(Commands{Test: "make test"})
 	}
 	return s
+}
+
+// stackNearest reads the manifests of a folder of the project, or else of the nearest above it that has one.
+// Node looks for a package in the folders above too. known keeps what has been read.
+func (p Places) stackNearest(dir string, known map[string]Stack) Stack {
+	if stack, isKnown := known[dir]; isKnown {
+		return stack
+	}
+	stack := DetectStack(filepath.Join(p.Root, dir))
+	if dir != "." && filepath.IsLocal(dir) && (len(stack.languages) == 0 || stack.isNode()) {
+		above := p.stackNearest(path.Dir(dir), known)
+		if len(stack.languages) == 0 {
+			stack = above
+		} else if above.isNode() {
+			maps.Copy(stack.packages, above.packages)
+		}
+	}
+	known[dir] = stack
+	return stack
+}
+
+func (s Stack) isNode() bool {
+	return slices.Contains(s.languages, techNamed["javascript"]) || slices.Contains(s.languages, techNamed["typescript"])
 }
 
 // offer takes the first commands that are found.

@@ -32,6 +32,8 @@ func (t *tech) in(within, packages string) *tech {
 	return t
 }
 
+func (t *tech) term() term { return term(t.names[0]) }
+
 // testing is a side of any language: a skill with it in its name is for test files.
 var testing = known("test", "*_test.* *.test.* *.spec.{js,jsx,ts,tsx} test_*.py *_spec.rb *{Test,Tests}.{java,kt,cs,php,swift} **/{test,tests,__tests__,e2e}/** conftest.py")
 

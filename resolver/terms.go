@@ -1,99 +1,137 @@
 package resolver
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/kljensen/snowball/english"
+	"github.com/kljensen/snowball/spanish"
 )
 
-// wordsOf splits text into whole words, so that "go" is not in "django". Names
-// such as C# and Next.js are one word, and so is "pull request".
+// term is a word's stem, or the one that stands for several words with one meaning.
+type term string
+
+// words yields the runs of letters and digits, so that "go" is not in "django".
+func words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) })
+}
+
+func inWord(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	}
+	return !wide(r) && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+}
+
+// wordsOf is words, except that names such as C# and Next.js are one word, and so is "pull request".
 func wordsOf(text string) []string {
-	var words []string
-	for _, token := range strings.FieldsFunc(text, func(r rune) bool { return !inWord(r) && r != '.' && r != '#' && r != '+' }) {
-		if token = strings.TrimRight(token, "."); techNamed[strings.ToLower(token)] != nil {
-			words = append(words, token)
-			continue
-		}
-		for word := range strings.FieldsFuncSeq(token, func(r rune) bool { return !inWord(r) }) {
-			if n := len(words); n > 0 && strings.EqualFold(strings.TrimSuffix(word, "s"), "request") && (strings.EqualFold(words[n-1], "pull") || strings.EqualFold(words[n-1], "merge")) {
-				words[n-1] = "pr"
-			} else {
-				words = append(words, word)
-			}
-		}
-	}
-	return words
-}
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// filler words say nothing of what a task or a skill is about.
-var filler = set(`a an and any are as at be before after by can do doe during each etc every for from how if in include into is it its new no not of on or our
-	over should so such that the their them then these thi this those to under up via what when whenever where which while with within without you your
-	add apply best build change code create creation deep edit existing file focus general guide guideline handl help implement implementation load make manag
-	modern modification modify need open pattern practice prepar project rule skill standard convention style task touch trigger updat use user using work writ
-	ask mention request run also all other like relat want set setup one two behavior behaviour feature app application`)
-
-// sameAs joins the words that people use for one thing. Those on the right are
-// actions: one of them is enough to tie a task to a skill.
-var sameAs = func() map[string]string {
-	joined := map[string]string{}
-	for action, words := range map[string]string{
-		"pr": "prs mr", "commit": "committing committed", "review": "reviewer", "test": "tdd coverage", "bug": "bugfix debug debugging crash regression",
-		"doc": "docs documentation document readme", "deploy": "deployment rollout", "release": "changelog", "migration": "migrate",
-		"security": "secure vulnerability", "performance": "slow optimize optimise latency", "accessibility": "a11y accessible", "refactor": "",
-		"i18n": "translation translate localization internationalization", "api": "endpoint", "log": "logging logger", "issue": "ticket", "architecture": "",
-	} {
-		for word := range strings.FieldsSeq(action + " " + words) {
-			joined[stem(word)] = action
-		}
-	}
-	return joined
-}()
-
-// stem strips English endings, roughly but the same way on both sides.
-func stem(word string) string {
-	for _, ending := range []string{"ies", "ing", "ed", "s"} {
-		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= 3 && !strings.HasSuffix(word, "ss") {
-			if word = rest; ending == "ies" {
-				word += "y"
-			}
-			break
-		}
-	}
-	if len(word) > 3 {
-		return strings.TrimSuffix(word, "e")
-	}
-	return word
-}
-
-var fillerStems = func() map[string]bool {
-	stems := map[string]bool{}
-	for word := range filler {
-		stems[stem(word)] = true
-	}
-	return stems
-}()
-
-// terms are the words of a text that carry its meaning, each once.
-func terms(text string) []string { return termsOf(wordsOf(text)) }
-
-func termsOf(words []string) []string {
 	var found []string
-	for _, w := range words {
-		w = strings.ToLower(w)
-		term := stem(w)
-		if action, ok := sameAs[term]; ok {
-			term = action
-		} else if filler[w] || fillerStems[term] || len(w) < 2 || strings.Trim(w, "v0123456789") == "" {
+	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) && r != '.' && r != '#' && r != '+' }) {
+		if token = strings.TrimRight(token, "."); techNamed[strings.ToLower(token)] != nil {
+			found = append(found, token)
 			continue
 		}
-		if !slices.Contains(found, term) {
-			found = append(found, term)
+		for word := range words(token) {
+			if last := len(found) - 1; last >= 0 && isPullRequest(found[last], word) {
+				found[last] = pullRequest
+			} else {
+				found = append(found, word)
+			}
 		}
 	}
 	return found
 }
 
-func isAction(term string) bool { return sameAs[stem(term)] == term }
+const pullRequest = "pr"
+
+func isPullRequest(first, second string) bool {
+	return strings.EqualFold(strings.TrimSuffix(second, "s"), "request") && (strings.EqualFold(first, "pull") || strings.EqualFold(first, "merge"))
+}
+
+// stems remembers the stem of each word in lower case.
+var stems sync.Map
+
+func stem(word string) term {
+	if known, isKnown := stems.Load(word); isKnown {
+		return known.(term)
+	}
+	found := term(english.Stem(word, true))
+	stems.Store(strings.Clone(word), found)
+	return found
+}
+
+// filler are the stems of words that any task or trigger may have, beside those that any sentence may.
+var filler = sync.OnceValue(func() map[term]bool {
+	found := map[term]bool{}
+	for word := range strings.FieldsSeq(`add also always app application apply ask best build change code create crear edit ensure etc every existing file general
+		guide guideline handle help implement include inside like make manage mention modify modificar need never new one pattern practice project related run
+		set touch trigger update use user via want whenever within without work write`) {
+		found[stem(word)] = true
+	}
+	return found
+})
+
+// synonyms joins the words for one activity, which no stemmer can. The first of each stands for the rest.
+var synonyms = []string{
+	"pr prs mr", "commit", "review", "test tdd coverage", "bug bugfix debug crash", "doc documentation readme", "deploy rollout",
+	"release changelog", "migration", "security vulnerability", "performance slow optimize optimise latency", "accessibility a11y",
+	"refactor", "i18n translation internationalization", "api endpoint", "log logger", "issue ticket", "architecture",
+	"database db", "auth authentication", "config configuration",
+}
+
+// activities has, for the stem of each of those words, the term that stands for it.
+var activities = sync.OnceValue(func() map[term]term {
+	joined := map[term]term{}
+	for _, group := range synonyms {
+		all := strings.Fields(group)
+		for _, word := range all {
+			joined[stem(word)] = stem(all[0])
+		}
+	}
+	return joined
+})
+
+func (t term) isActivity() bool { return activities()[t] == t }
+
+func (t term) isFiller() bool { return filler()[t] }
+
+// termOf is "" for a word that any sentence may have.
+func termOf(word string) term {
+	word = strings.ToLower(word)
+	if t := techNamed[word]; t != nil {
+		return t.term()
+	}
+	if len(word) < 2 || english.IsStopWord(word) || spanish.IsStopWord(word) || strings.Trim(word, "v0123456789") == "" {
+		return ""
+	}
+	return cmp.Or(activities()[stem(word)], stem(word))
+}
+
+// terms are those that say what a text is about, each once.
+func terms(text string) []term { return appendPairs(termsOf(wordsOf(text)), text) }
+
+func termsOf(all []string) (found []term) {
+	for _, word := range all {
+		if t := termOf(word); t != "" && !t.isFiller() && !slices.Contains(found, t) {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// appendPairs adds each two neighbouring characters of the scripts that have no spaces.
+func appendPairs(found []term, text string) []term {
+	previous := rune(0)
+	for _, r := range text {
+		if wide(previous) && wide(r) && !slices.Contains(found, term([]rune{previous, r})) {
+			found = append(found, term([]rune{previous, r}))
+		}
+		previous = r
+	}
+	return found
+}

@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,7 +26,7 @@ var verbs = set(`add adopt aim allow always annotate apply ask assert avoid awai
 	measure merge migrate minimize mock move name never open pass pin place prefer prefix preload preserve prevent provide push put raise read rebase record
 	refactor register reject remove rename replace report request require rerun reset resolve respect retry return reuse review revoke roll rotate run sanitize save
 	scope select send separate set share sign skip sort specify split squash start state stop store tag test throw track treat try turn update upgrade use validate
-	verify wait wrap write usa usar evita evitar nunca siempre crea crear escribe escribir mantén prefiere`)
+	verify wait wrap write leverage maintain organize usa usar evita evitar nunca siempre crea crear escribe escribir mantén prefiere`)
 
 const (
 	goodSigns = "✅✓✔👍"
@@ -37,7 +38,12 @@ var (
 	modal    = spec.Pattern(`(?i)\b(?:always|never|must|should|shall|don't|do not|avoid|prefer|debe|nunca|siempre)\b`)
 	negative = spec.Pattern(`(?i)^(?:no|not|never|don't|do not|avoid|nunca|evita|evitar)\b|^(?:不要|禁止|避免)`)
 	// pointing words only make sense beside the rest of the skill.
-	pointing = spec.Pattern(`(?i)\b(?:this skill|the following|as follows|below|above|like this|like so|see also|you are|for that|from the [\w ]{0,12}(?:gate|table|tree|list))\b|^(?:see|why|impact|note|this|these|that|it|its|otherwise|then|complement)\b|^\w+ it\b|https?://|你是`)
+	pointing = spec.Pattern(`(?i)\b(?:the following|as follows|below|above|like so|see also|you are|for that|here|` +
+		`(?:option|step|phase) \d|which one|(?:the|that) (?:gate|table|tree|list|checklist)|that file)\b|\b(?:this|these)\b(?: \w+)?|` +
+		`^(?:see|why|impact|note|that|it|its|they|both|otherwise|then|now|also|complement)\b|^(?:don't |do not )?\w+ (?:it|them)\b|` +
+		`^if \w+, (?:it|they)\b|\bthen:?$|https?://|你是`)
+	ownPlace   = spec.Pattern(`(?i)^this (?:project|repo|repository|codebase|app)$`)
+	quotedCode = spec.Pattern("`[^`]*`")
 	// condition opens "If x, do y".
 	condition = spec.Pattern(`(?i)^(?:if|when|for|before|after|on|in|unless|once)\b[^,:]{2,80}[,:]\s+(.*)`)
 	label     = spec.Pattern(`^[^:.]{2,40}:\s+(.*)`)
@@ -48,6 +54,16 @@ func firstWord(text string) string {
 	return strings.ToLower(strings.TrimRight(word, ":,"))
 }
 
+// standsAlone is false for a text that points at others, asks, or is a piece of a diagram or a numbered list.
+func standsAlone(text string) bool {
+	prose := quotedCode().ReplaceAllString(text, "code")
+	if length(prose) < 3 || strings.HasSuffix(prose, "?") || unicode.IsDigit(rune(prose[0])) {
+		return false
+	}
+	isPiece := strings.ContainsAny(prose, goodSigns+badSigns+"│├└─") || strings.Contains(prose, "->")
+	return !isPiece && !slices.ContainsFunc(pointing().FindAllString(prose, -1), func(found string) bool { return !ownPlace().MatchString(found) })
+}
+
 // imperative reports whether text tells the reader to do something.
 func imperative(text string) bool {
 	for _, lead := range []*regexp.Regexp{condition(), label()} {
@@ -55,7 +71,9 @@ func imperative(text string) bool {
 			return true
 		}
 	}
-	return verbs[firstWord(text)] && strings.Contains(text, " ")
+	word, _, hasMore := strings.Cut(text, " ")
+	isLabel := strings.HasSuffix(word, ":") && !binding().MatchString(word) // as in "Fix: a bug fix"
+	return verbs[firstWord(text)] && hasMore && !isLabel
 }
 
 // length counts words, and two ideographs as one.
@@ -112,6 +130,8 @@ func forbid(text string) string {
 	switch {
 	case negative().MatchString(text) && !strings.EqualFold(firstWord(text), "no") && !strings.EqualFold(firstWord(text), "not"):
 		return text
+	case strings.Contains(text, " NOT "):
+		return text // it says itself what is wrong
 	case verbs[firstWord(text)]:
 		return "Don't " + lowerFirst(text)
 	}

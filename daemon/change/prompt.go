@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"specwatch/daemon/agent"
 	"specwatch/openspec"
@@ -35,6 +36,11 @@ func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *Vie
 	for _, domain := range v.Decision.Merge.Domains {
 		if main := r.Specs.Main(domain); main.Document != nil {
 			brief.Specs = append(brief.Specs, main.File)
+		}
+	}
+	for _, file := range v.Code.Paths() {
+		if inProject, isInside := strings.CutPrefix(file, strings.TrimSuffix(r.Keeper().FromTop("file"), "file")); isInside {
+			brief.Touched = append(brief.Touched, inProject)
 		}
 	}
 	if job.Node.Kind == phases.Verifying {
