@@ -28,7 +28,7 @@ var (
 	whenToUseTitle = spec.Pattern(`(?i)^(?:when to (?:use|apply|load|activate|invoke)(?: this(?: skill)?| it)?|activation.*|triggers?|keywords|cuándo usar(?:lo)?)\W*$`)
 	noRules        = spec.Pattern(`(?i)^(?:resources|references?|see also|links|further reading|related.*|(?:table of )?contents|changelog|license|overview|when not to use(?: this skill)?)\W*$`)
 	central        = spec.Pattern(`(?i)critical|rule|required|mandatory|must|standard|convention|principle|guideline|protocol|practice|anti-?pattern|breaking|loop|规则|规范|reglas`)
-	warning        = spec.Pattern(`(?i)anti-?patterns?|pitfalls|mistakes|gotchas|smells|forbidden|^(?:don'?ts?|do not|never(?: do)?|avoid|bad|wrong|what not to do|things to avoid)\W*$|^[` + badSigns + `]`)
+	warning        = spec.Pattern(`(?i)anti-?patterns?|mistakes|smells|forbidden|^(?:don'?ts?|do not|must not|never(?: do)?|avoid|bad|wrong|what not to do|things to avoid)\W*$|^[` + badSigns + `]`)
 	marginal       = spec.Pattern(`(?i)reference|example|command|output|decision`)
 )
 
@@ -65,7 +65,7 @@ func compact(body string) []string {
 }
 
 var walkThrough = spec.Pattern(`(?i)\b(?:steps?|phases?|stages?|workflows?|process|procedure|quick ?start|set ?up|install\w*|examples?|usage|` +
-	`how to|migrating|templates?|purpose|prop[oó]sito|commands|instructions|pasos?|troubleshooting|output|cycle|flow)\b`)
+	`how to|migrating|templates?|purpose|prop[oó]sito|commands|instructions|pasos?|troubleshooting|pitfalls|gotchas|output|cycle|flow)\b`)
 
 // isWalkThrough goes by the nearest heading that says what kind of section it is.
 func (s section) isWalkThrough() bool {

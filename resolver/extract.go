@@ -20,7 +20,7 @@ var (
 	stressed  = spec.Pattern(`(?i)\s*\((?:required|mandatory|critical|important)\)`)
 	prohibits = spec.Pattern(`(?i)^(?:don['’]t|do not|never|avoid):?\s+\S`)
 	checklist = spec.Pattern(`(?i)checklist`)
-	notAdvice = spec.Pattern(`(?i)^(?:bad|wrong|incorrect|don'?t|avoid|never|anti-?pattern|not this)\b[^.,]{0,30}$|^before\W*$`)
+	notAdvice = spec.Pattern(`(?i)^(?:bad|wrong|incorrect|don'?t|do not|must not|avoid|never|anti-?pattern|not this)\b[^.,]{0,30}$|^before\W*$`)
 	// conditions is a sentence whose list says when something holds, and not what to do.
 	conditions = spec.Pattern(`(?i)\b(?:when|if|whenever|cuando|si):$`)
 )
@@ -103,6 +103,8 @@ func (s section) list(lead string, items []string, isBad bool) (rules []rule) {
 		case isFinishedByItems && !isMarkedBad && (text >= "a" || conditions().MatchString(lead)):
 			endings = append(endings, strings.TrimRight(text, ".,;"))
 		case conditions().MatchString(lead):
+		case isBad && !isMarkedBad && imperative(text) && !negative().MatchString(text) && lead != "" && !notAdvice().MatchString(lead):
+			// Under a warning, but after a sentence of its own, it may be the remedy as well as the mistake.
 		case isBad || isMarkedBad:
 			rules = append(rules, rule{forbid(text), advice})
 		case checklist().MatchString(s.title()):

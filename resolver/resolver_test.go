@@ -182,6 +182,7 @@ func TestCompactRules(t *testing.T) {
 		"## Step 1: Set up¶- Create the file door.go¶- Never commit the door's key":                 "Never commit the door's key",
 		"## Rules¶Create this file in the root.¶'''¶├─ Is it shared? → Use a hook¶'''":              "",
 		"## Doors¶'''js¶// Open the door quickly¶open(1)¶'''":                                       "",
+		"## Tokens¶### MUST NOT¶- Use hex values in components":                                     "Don't use hex values in components",
 		"## Title¶- No trailing period":                                                             "Title: no trailing period",
 		"## Tags¶| Anti-pattern | Why |¶|-|-|¶| Force pushing tags | Overwrites history |":          "Avoid: force pushing tags (overwrites history)",
 		"## Setup¶Use the following:¶'''¶x¶'''¶**Why?** It is always simpler that way.":             "",

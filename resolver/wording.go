@@ -39,8 +39,8 @@ var (
 	negative = spec.Pattern(`(?i)^(?:no|not|never|don't|do not|avoid|nunca|evita|evitar)\b|^(?:不要|禁止|避免)`)
 	// pointing words only make sense beside the rest of the skill.
 	pointing = spec.Pattern(`(?i)\b(?:the following|as follows|below|above|like so|see also|you are|for that|here|` +
-		`(?:option|step|phase) \d|which one|(?:the|that) (?:gate|table|tree|list|checklist)|that file)\b|\b(?:this|these)\b(?: \w+)?|` +
-		`^(?:see|why|impact|note|that|it|its|they|both|otherwise|then|now|also|complement)\b|^(?:don't |do not )?\w+ (?:it|them)\b|` +
+		`(?:option|step|phase) \d|which one|(?:the|that) (?:gate|table|tree|list|checklist)|that file|the result|those)\b|\b(?:this|these)\b(?: \w+)?|` +
+		`^(?:see|why|impact|note|that|it|its|they|both|otherwise|then|now|also|once \w+ed|esto|complement)\b|^(?:don't |do not )?\w+ (?:it|them)\b|` +
 		`^if \w+, (?:it|they)\b|\bthen:?$|https?://|你是`)
 	ownPlace   = spec.Pattern(`(?i)^this (?:project|repo|repository|codebase|app)$`)
 	quotedCode = spec.Pattern("`[^`]*`")
@@ -56,6 +56,9 @@ func firstWord(text string) string {
 
 // standsAlone is false for a text that points at others, asks, or is a piece of a diagram or a numbered list.
 func standsAlone(text string) bool {
+	if strings.Contains(text, "Glob(") || strings.Contains(text, "Read(") {
+		return false // it tells an agent how to look through the skill's own files
+	}
 	prose := quotedCode().ReplaceAllString(text, "code")
 	if length(prose) < 3 || strings.HasSuffix(prose, "?") || unicode.IsDigit(rune(prose[0])) {
 		return false
