@@ -28,8 +28,10 @@ var (
 	whenToUseTitle = spec.Pattern(`(?i)^(?:when to (?:use|apply|load|activate|invoke)(?: this(?: skill)?| it)?|activation.*|triggers?|keywords|cuándo usar(?:lo)?)\W*$`)
 	noRules        = spec.Pattern(`(?i)^(?:resources|references?|see also|links|further reading|related.*|(?:table of )?contents|changelog|license|overview|when not to use(?: this skill)?)\W*$`)
 	central        = spec.Pattern(`(?i)critical|rule|required|mandatory|must|standard|convention|principle|guideline|protocol|practice|anti-?pattern|breaking|loop|规则|规范|reglas`)
-	warning        = spec.Pattern(`(?i)anti-?patterns?|mistakes|smells|forbidden|^(?:don'?ts?|do not|must not|never(?: do)?|avoid|bad|wrong|what not to do|things to avoid)\W*$|^[` + badSigns + `]`)
-	marginal       = spec.Pattern(`(?i)reference|example|command|output|decision`)
+	warning        = spec.Pattern(`(?i)anti-?patterns?|mistakes|smells|forbidden|prohibi|red flags|deprecated|out of scope|bad practices|禁止|` +
+		`^(?:don['’]?ts?|do not|must not|never|nunca|avoid|bad|wrong|incorrect|what not to do|things to avoid)(?: do)?(?: this| these)?\W*$|^[` + badSigns + `]`)
+	approval = spec.Pattern(`(?i)^\W*(?:do|always|good|correct|right|better|prefer|instead|solution|fix|siempre)\b|[` + goodSigns + `]`)
+	marginal = spec.Pattern(`(?i)reference|example|command|output|decision`)
 )
 
 // compact cuts a skill's text down to its rules. The author's own section wins.
@@ -43,7 +45,10 @@ func compact(body string) []string {
 		if s.under(whenToUseTitle) || s.under(noRules) {
 			continue
 		}
-		isWalkThrough := s.isWalkThrough()
+		isWalkThrough, condition := s.isWalkThrough(), ""
+		if restriction().MatchString(s.title()) && !imperative(s.title()) {
+			condition = sentenceCase(s.title()) + ": "
+		}
 		for _, r := range s.rules() {
 			// A step makes sense only in its place, unless it says what must always or never be done.
 			isBinding := binding().MatchString(r.text)
@@ -58,7 +63,7 @@ func compact(body string) []string {
 			if isBinding {
 				r.weight++
 			}
-			candidates = append(candidates, rule{tidy(r.text), r.weight})
+			candidates = append(candidates, rule{condition + tidy(r.text), r.weight})
 		}
 	}
 	return choose(candidates)
@@ -66,6 +71,19 @@ func compact(body string) []string {
 
 var walkThrough = spec.Pattern(`(?i)\b(?:steps?|phases?|stages?|workflows?|process|procedure|quick ?start|set ?up|install\w*|examples?|usage|` +
 	`how to|migrating|templates?|purpose|prop[oó]sito|commands|instructions|pasos?|troubleshooting|pitfalls|gotchas|output|cycle|flow)\b`)
+
+// isWarning reports whether what stands in it is the bad way, by the nearest heading that says either.
+func (s section) isWarning() bool {
+	for _, title := range slices.Backward(s.trail) {
+		if warning().MatchString(title) {
+			return true
+		}
+		if approval().MatchString(title) && !prohibits().MatchString(title) {
+			return false
+		}
+	}
+	return false
+}
 
 // isWalkThrough goes by the nearest heading that says what kind of section it is.
 func (s section) isWalkThrough() bool {

@@ -44,11 +44,16 @@ type conventionList struct {
 
 func (l *conventionList) add(file, notes string) bool {
 	actual, err := filepath.EvalSymlinks(filepath.Join(l.root, file))
-	if err != nil || slices.Contains(l.targets, actual) {
+	if err != nil || slices.Contains(l.targets, actual) || !isDocument(file, actual) {
 		return false
 	}
 	l.found, l.targets = append(l.found, Convention{file, notes}), append(l.targets, actual)
 	return true
+}
+
+// isDocument is false for a link that makes some other kind of file, such as .env, pass for one.
+func isDocument(link, target string) bool {
+	return filepath.Base(link) == filepath.Base(target) || reference().MatchString(filepath.Base(target))
 }
 
 // conventions are those that hold for the whole project: its own, and those of the folders above it.

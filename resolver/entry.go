@@ -1,7 +1,6 @@
 package resolver
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -108,21 +107,28 @@ var (
 
 // isStandard tells a standard, which some kind of work sets off, from an ability that a person asks for.
 func (p profile) isStandard(hasWhenToUse bool) bool {
-	const briefDescription = 22 // words
+	const briefDescription, longDescription = 22, 90 // words
 	hasLabel := p.Trigger != p.description
 	switch {
 	case len(p.actions)+len(p.needs)+len(p.Globs) > 0 || p.hasPrefix || hasLabel && hasWhenToUse:
 		return true
 	case strings.Count(p.description, " ") < briefDescription:
 		return true
-	case askedFor().MatchString(p.description):
+	case askedFor().MatchString(p.description) || strings.Count(p.description, " ") > longDescription:
 		return false
 	}
-	isAcronym := func(t term) bool {
-		return !t.isActivity() && strings.Contains(p.description, strings.ToUpper(string(t)))
+	return hasWhenToUse || namesTrigger().MatchString(p.description) || len(p.products()) == 0 && namesWork().MatchString(p.description)
+}
+
+// products are the terms of its name that its description writes as a proper name or in capitals: Slack, PDF.
+func (p profile) products() []term {
+	found := termsOf(p.libraries)
+	for _, t := range p.topics {
+		if !t.isActivity() && strings.Contains(p.description, strings.ToUpper(string(t))) {
+			found = append(found, t)
+		}
 	}
-	isForProduct := len(p.libraries) > 0 || slices.ContainsFunc(p.topics, isAcronym)
-	return hasWhenToUse || namesTrigger().MatchString(p.description) || !isForProduct && namesWork().MatchString(p.description)
+	return found
 }
 
 // outline gives a skill's headings, and what stands under "When to Use", up to any list of when not to.

@@ -20,7 +20,12 @@ var (
 	stressed  = spec.Pattern(`(?i)\s*\((?:required|mandatory|critical|important)\)`)
 	prohibits = spec.Pattern(`(?i)^(?:don['’]t|do not|never|avoid):?\s+\S`)
 	checklist = spec.Pattern(`(?i)checklist`)
-	notAdvice = spec.Pattern(`(?i)^(?:bad|wrong|incorrect|don'?t|do not|must not|avoid|never|anti-?pattern|not this)\b[^.,]{0,30}$|^before\W*$`)
+	notAdvice = spec.Pattern(`(?i)^(?:bad|wrong|incorrect|don['’]?t|do not|must not|avoid|never|anti-?pattern|not this)\b[^.,]{0,30}$|^before\W*$`)
+	// denial is anywhere in a sentence whose list may be of what not to do, and remedy in an item that is what to do after all.
+	denial = spec.Pattern(`(?i)\b(?:not|never|no circumstances|avoid|rejects?|forbidden|prohibited|nunca)\b|n['’]t\b|禁止|不要`)
+	remedy = spec.Pattern(`(?i)\b(?:always|instead|rather than|before you)\b`)
+	// restriction confines the rules under a heading or a sentence.
+	restriction = spec.Pattern(`(?i)^only\b|\bonly\W*$|^(?:in|for) (?:tests|development|production)\b`)
 	// conditions is a sentence whose list says when something holds, and not what to do.
 	conditions = spec.Pattern(`(?i)\b(?:when|if|whenever|cuando|si):$`)
 )
@@ -29,7 +34,7 @@ var (
 func (s section) rules() []rule {
 	title := stressed().ReplaceAllString(s.title(), "")
 	// Under a warning, what stands there is the bad way unless it is marked as good.
-	isWarning := prohibits().MatchString(title) || s.under(warning) && !goodColumn().MatchString(title)
+	isWarning := prohibits().MatchString(title) || s.isWarning()
 	var rules []rule
 	var samples []sample
 	lead := ""
@@ -72,7 +77,7 @@ func (s section) paragraph(text string) (rules []rule, last string) {
 	}
 	for _, last = range sentences(text) {
 		sentence, isBad := unsigned(last)
-		isAboutBadWay := s.under(warning) && !negative().MatchString(sentence) && !prohibits().MatchString(s.title())
+		isAboutBadWay := s.isWarning() && !negative().MatchString(sentence) && !prohibits().MatchString(s.title())
 		switch {
 		case length(sentence) < 4 || strings.HasSuffix(sentence, ":") && !binding().MatchString(sentence):
 		case strings.HasSuffix(sentence, ":") && length(sentence) < 6:
@@ -82,7 +87,7 @@ func (s section) paragraph(text string) (rules []rule, last string) {
 			rules = append(rules, rule{sentence, instruction})
 		case modal().MatchString(sentence) && !strings.HasSuffix(sentence, ":"):
 			rules = append(rules, rule{sentence, advice})
-		case s.under(central) && !s.under(warning) && strings.HasSuffix(sentence, ".") && length(sentence) >= 6:
+		case s.under(central) && !s.isWarning() && strings.HasSuffix(sentence, ".") && length(sentence) >= 6:
 			rules = append(rules, rule{sentence, fillsUp})
 		}
 	}
@@ -93,24 +98,36 @@ func (s section) paragraph(text string) (rules []rule, last string) {
 func (s section) list(lead string, items []string, isBad bool) (rules []rule) {
 	opening, leads := strings.CutSuffix(strings.Replace(lead, "：", ":", 1), ":")
 	isFinishedByItems := leads && !isBad && (imperative(opening) || modal().MatchString(opening))
+	isInDoubt := denial().MatchString(lead)
 	var endings []string
 	for _, item := range items {
 		text, isMarkedBad := unsigned(unbold(item))
 		text = sentences(text)[0]
 		isInstruction := imperative(text) || modal().MatchString(text) || negative().MatchString(text) || strings.ContainsFunc(text, wide)
+		isUnmarked := !isMarkedBad && !negative().MatchString(text)
+		if strings.HasSuffix(text, ":") {
+			isInDoubt = denial().MatchString(text) // the items after it may be its own
+		}
 		switch {
 		case text == "" || strings.HasSuffix(text, ":"):
 		case isFinishedByItems && !isMarkedBad && (text >= "a" || conditions().MatchString(lead)):
 			endings = append(endings, strings.TrimRight(text, ".,;"))
 		case conditions().MatchString(lead):
-		case isBad && !isMarkedBad && imperative(text) && !negative().MatchString(text) && lead != "" && !notAdvice().MatchString(lead):
-			// Under a warning, but after a sentence of its own, it may be the remedy as well as the mistake.
+		case isBad && isUnmarked && remedy().MatchString(text):
+			// It may be the remedy as well as the mistake.
+		case isBad && isUnmarked && imperative(text) && lead != "" && !notAdvice().MatchString(lead):
+			// So may this, after a sentence of its own.
+		case !isBad && isUnmarked && isInDoubt && !binding().MatchString(text):
+			// Nothing tells whether it is to be done or not.
 		case isBad || isMarkedBad:
 			rules = append(rules, rule{forbid(text), advice})
 		case checklist().MatchString(s.title()):
 			if length(text) >= 5 {
 				rules = append(rules, rule{"Check: " + lowerFirst(text), fillsUp})
 			}
+		case isInstruction && leads && restriction().MatchString(opening):
+			rules = append(rules, rule{opening + ": " + lowerFirst(text), advice})
+		case restriction().MatchString(opening):
 		case isInstruction:
 			rules = append(rules, rule{s.withSubject(text), instruction})
 		case length(text) >= 7 && s.under(central) && !label().MatchString(text):

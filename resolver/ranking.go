@@ -73,10 +73,10 @@ func (r ranking) fit(e entry, line taskLine) fit {
 	const forBodyAlone, forActivity = 0.55, 0.6
 	namesActivity := slices.ContainsFunc(e.name, func(t term) bool { return t.isActivity() && slices.Contains(line.terms, t) })
 	switch {
-	case line.shareOf(e.name) == 1:
-		f.relevance = 1
 	case !e.isStandard():
 		f.relevance = f.relevanceOfAbility(e, line)
+	case line.shareOf(e.name) == 1:
+		f.relevance = 1
 	case namesActivity:
 		f.relevance = max(f.relevance, forActivity)
 	case len(f.shared) == 0:
@@ -108,7 +108,14 @@ func (r ranking) fitByTerms(e entry, line taskLine) (f fit) {
 
 // relevanceOfAbility asks for much more than a standard needs, since such a skill describes itself at length in common words.
 func (f fit) relevanceOfAbility(e entry, line taskLine) float64 {
+	if products := e.products(); len(products) > 0 {
+		return math.Floor(line.shareOf(products))
+	}
 	isNamed := line.shareOf(e.name) > 0
+	isFormat := len(e.name) == 1 && strings.Contains(e.description, "."+string(e.name[0]))
+	if isNamed && isFormat {
+		return 1
+	}
 	isOnlyItsName := isNamed && line.subjects == 1 && len(f.shared) == 1 && !termOf(f.shared[0]).isActivity()
 	if isOnlyItsName || isNamed && len(f.shared) >= 2 && f.stated > 0.6 || len(f.shared) >= 3 && f.stated > 0.7 {
 		return f.stated
@@ -144,4 +151,4 @@ func (f fit) goesWith(best fit) bool {
 }
 
 // leastRelevance grows with a task's lines, since of many, one will resemble some skill by chance.
-func leastRelevance(lines int) float64 { return min(0.9, 0.25+0.17*math.Log(float64(lines))) }
+func leastRelevance(lines int) float64 { return min(0.9, 0.32+0.15*math.Log(float64(lines))) }

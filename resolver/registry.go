@@ -6,6 +6,7 @@ package resolver
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -86,6 +87,11 @@ func (p Places) load(c candidate) loaded {
 		return loaded{}
 	}
 	skill, problems := c.parse(f.Text())
+	if c.rules != (ruleFolder{}) {
+		if target, _ := filepath.EvalSymlinks(c.file); !isDocument(c.file, target) { // it has just been read
+			problems = diag.Problems{diag.Error(diag.BadSkill, 0, "it is a link to a file that is no document", "")}
+		}
+	}
 	if err != nil {
 		problems = diag.Problems{disk.Unreadable(c.file, err)}
 	}
@@ -103,17 +109,17 @@ func (p Places) load(c candidate) loaded {
 // around is the registry with what the folders above some files add: their own skills, which come first, and their conventions.
 func (r *Registry) around(files []string) *Registry {
 	near := &Registry{places: r.places, switchedOff: r.switchedOff, Conventions: slices.Clone(r.Conventions)}
-	var candidates []candidate
+	own := map[string]*Skill{}
 	for _, dir := range foldersAbove(files) {
+		var candidates []candidate
 		full := filepath.Join(r.places.Root, dir)
 		yieldIn(full, candidate{scope: ProjectScope, base: full}, func(c candidate) bool {
 			candidates = append(candidates, c)
 			return true
 		})
 		near.Conventions = append(near.Conventions, r.places.conventionsOfFolder(dir)...)
+		maps.Copy(own, near.add(candidates))
 	}
-	slices.Reverse(candidates) // the deepest wins
-	own := near.add(candidates)
 	for _, skill := range r.Skills {
 		if own[strings.ToLower(skill.Name)] == nil {
 			near.Skills = append(near.Skills, skill)

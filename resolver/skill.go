@@ -86,6 +86,9 @@ func withoutExceptions(description string) string {
 
 // parse reads a skill, or a file of rules, which need not have front matter.
 func (c candidate) parse(text string) (*Skill, diag.Problems) {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	front, body := spec.CutFrontMatter(strings.TrimLeft(text, "\r\n"))
 	isSkill := c.rules == ruleFolder{}
 	if front == "" && isSkill {
@@ -125,7 +128,9 @@ func listed(root openspec.Node, keys ...string) (values []string) {
 
 // useOf follows the agent whose file it is.
 func (c candidate) useOf(s *Skill, root openspec.Node) use {
-	isTrue := func(key string) bool { return strings.EqualFold(root.At(key).Text(), "true") }
+	isTrue := func(key string) bool {
+		return slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(root.At(key).Text()))
+	}
 	isForAllFiles := slices.ContainsFunc(s.Globs, func(glob string) bool { return glob == "**" || glob == "**/*" })
 	switch {
 	case isTrue("disable-model-invocation"):
@@ -156,8 +161,14 @@ func isExplicitForCodex(folder string) bool {
 func quoteLooseValues(front string) string {
 	lines := strings.Split(front, "\n")
 	for i, line := range lines {
+		if indent, glob, isItem := strings.Cut(line, "- *"); isItem && strings.TrimSpace(indent) == "" {
+			lines[i] = indent + "- " + strconv.Quote("*"+strings.TrimSpace(glob))
+		}
 		key, value, _ := strings.Cut(line, ": ")
-		if value = strings.TrimSpace(value); value != "" && !strings.ContainsAny(key, " \t#") &&
+		if value = strings.TrimSpace(value); strings.HasPrefix(value, "[*") {
+			value = strings.Trim(value, "[]")
+		}
+		if value != "" && !strings.ContainsAny(key, " \t#") &&
 			(value[0] == '*' || strings.Contains(value, ": ") && !strings.ContainsAny(value[:1], `"'[{|>&#`)) {
 			lines[i] = key + ": " + strconv.Quote(value)
 		}

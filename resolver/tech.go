@@ -100,17 +100,23 @@ var techNamed = func() map[string]*tech {
 	return named
 }()
 
-// fits matches a file against globs; one with no slash is for the name alone.
-func fits(file string, globs []string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
+// fits matches a file against globs; one with no slash is for the name alone, and one that starts with ! excludes.
+func fits(file string, globs []string) (isIn bool) {
+	for _, glob := range globs {
+		glob, excludes := strings.CutPrefix(glob, "!")
 		if glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"); strings.HasSuffix(glob, "/") {
 			glob += "**"
 		}
+		name := file
 		if !strings.Contains(glob, "/") {
-			return doublestar.MatchUnvalidated(glob, path.Base(file))
+			name = path.Base(file)
 		}
-		return doublestar.MatchUnvalidated(glob, file)
-	})
+		// Brackets are as often a route's folder, app/[id]/, as a choice of letters.
+		if doublestar.MatchUnvalidated(glob, name) || strings.Contains(glob, "/[") && doublestar.MatchUnvalidated(strings.ReplaceAll(glob, "/[", `/\[`), name) {
+			isIn = !excludes
+		}
+	}
+	return isIn
 }
 
 // everyday are the names that are ordinary words too.

@@ -102,6 +102,9 @@ func (t term) isFiller() bool { return filler()[t] }
 
 // termOf is "" for a word that any sentence may have.
 func termOf(word string) term {
+	if acronym, isPlural := strings.CutSuffix(word, "s"); isPlural && len(acronym) > 1 && acronym == strings.ToUpper(acronym) {
+		word = acronym
+	}
 	word = strings.ToLower(word)
 	if t := techNamed[word]; t != nil {
 		return t.term()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -31,7 +33,7 @@ type row struct {
 	Updated string `json:"updated_at"`
 }
 
-// fakeEngram cuts, trims and redacts as Engram 1.7 does, and is now and then as busy.
+// fakeEngram cuts, trims and redacts as Engram 1.7 does, and is now and then as busy. It is as strict about projects as Engram 3.
 func fakeEngram() http.Handler {
 	var mu sync.Mutex
 	rows, sessions, byKey, last := map[int]row{}, map[string]bool{}, map[[3]string]int{}, 0
@@ -79,6 +81,9 @@ func fakeEngram() http.Handler {
 		return map[string]int{"id": in.ID}, http.StatusCreated
 	})
 	handle("GET /observations/recent", func(_ row, _ int, query url.Values) (any, int) {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(rows)), func(r row) bool { return r.Project == query.Get("project") }) {
+			return map[string]string{"code": "unknown_project"}, http.StatusNotFound
+		}
 		var all []row
 		for _, r := range rows {
 			if r.Project == query.Get("project") && r.Scope == query.Get("scope") {
@@ -88,7 +93,10 @@ func fakeEngram() http.Handler {
 		return all, http.StatusOK
 	})
 	handle("GET /observations/{id}", func(_ row, id int, _ url.Values) (any, int) { return rows[id], found[rows[id].ID != 0] })
-	handle("DELETE /observations/{id}", func(_ row, id int, _ url.Values) (any, int) {
+	handle("DELETE /observations/{id}", func(_ row, id int, query url.Values) (any, int) {
+		if rows[id].ID != 0 && rows[id].Project != query.Get("expected_project") {
+			return nil, http.StatusBadRequest
+		}
 		delete(rows, id)
 		return struct{}{}, http.StatusOK
 	})
@@ -142,7 +150,9 @@ func ask[Out, In any](e *engram, method, path string, in In) (out Out) {
 	if response.StatusCode == http.StatusInternalServerError {
 		return ask[Out](e, method, path, in)
 	}
-	e.must(json.NewDecoder(response.Body).Decode(&out))
+	if response.StatusCode != http.StatusNotFound {
+		e.must(json.NewDecoder(response.Body).Decode(&out))
+	}
 	return out
 }
 

@@ -14,6 +14,7 @@ const notificationsName, notificationsPath = "org.freedesktop.Notifications", "/
 // desktop stands in for the program that shows notifications.
 type desktop struct{ titles chan string }
 
+//nolint:unparam // D-Bus wants the error
 func (d desktop) Notify(_ string, _ uint32, _, title, _ string, _ []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
 	d.titles <- title
 	return 7, nil

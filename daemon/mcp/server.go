@@ -39,14 +39,14 @@ func newServer(open Opener, runs *background, version string) *sdk.Server {
 	implementation := &sdk.Implementation{Name: "specwatch", Version: version}
 	s := server{sdk.NewServer(implementation, &sdk.ServerOptions{Instructions: instructions}), open, runs}
 	add(s, "status", reads, "Where one change stands, or a line for each.", status)
-	add(s, "start_change", writes, "Start a change from an idea.", startChange)
-	add(s, "next_phases", writes, "The phases of a change that are ready, each with the whole prompt for a sub-agent.", nextPhases)
+	add(s, "start_change", adds, "Start a change from an idea.", startChange)
+	add(s, "next_phases", advances, "The phases of a change that are ready, each with the whole prompt for a sub-agent.", nextPhases)
 	add(s, "resolve_skills", reads, "The project's rules for some files and a task. Put the block at the top of any sub-agent's prompt.", resolveSkills)
 	add(s, "read_spec", reads, "A main spec, or one requirement of it. With no domain, lists the domains.", readSpec)
 	add(s, "validate", reads, "What is wrong with a change's files, or with all changes and specs.", validate)
 	add(s, "preview_merge", reads, "What archiving a change will do to the main specs.", previewMerge)
-	add(s, "report_result", writes, "Record a sub-agent's result. The files decide whether the phase is done; the reply says.", reportResult)
-	add(s, "wait_for_gate", writes, "Wait until the person has ticked a box and there is work again, or the change is archived.", waitForGate)
+	add(s, "report_result", advances, "Record a sub-agent's result. The files decide whether the phase is done; the reply says.", reportResult)
+	add(s, "wait_for_gate", advances, "Wait until the person has ticked a box and there is work again, or the change is archived.", waitForGate)
 	return s.Server
 }
 
@@ -64,17 +64,20 @@ type call struct {
 	began   time.Time
 }
 
-type access bool
+// access is the most that a tool can do, which a client goes by when it decides whether to ask.
+type access uint8
 
 const (
-	reads  access = true
-	writes access = false
+	reads access = iota
+	// adds is for a tool that only makes new files. It may run the project's hooks, which can reach anything.
+	adds
+	// advances is for one that may run the project's commands, and carry out an archive that has been approved.
+	advances
 )
 
 // add registers a tool. Replies are short text, since each stays in the orchestrator's context.
 func add[In any](s server, name string, a access, description string, tool func(context.Context, call, In) (string, error)) {
-	no := false
-	hints := &sdk.ToolAnnotations{ReadOnlyHint: a == reads, DestructiveHint: &no, OpenWorldHint: &no}
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: a == reads, DestructiveHint: new(a == advances), OpenWorldHint: new(a != reads)}
 	answer := func(ctx context.Context, request *sdk.CallToolRequest, in In) (string, error) {
 		p, err := s.open()
 		if err != nil {

@@ -86,6 +86,9 @@ func (e edit) plan(tree *openspec.Tree, file string) (old, data []byte, err erro
 	if text, err = e.rewrite(text); err != nil {
 		return nil, nil, diag.ProblemsOf(err)[0].In(file)
 	}
+	if f.Data == nil && text == "" {
+		return nil, nil, nil
+	}
 	return f.Data, disk.Encode(text, f.Data), nil
 }
 

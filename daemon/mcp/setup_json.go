@@ -47,6 +47,31 @@ func where(pointer string, found, otherwise rewrite) rewrite {
 	}
 }
 
+// withoutElement takes a string out of a list, and the list away if that was all that it had.
+func withoutElement(pointer, element string) rewrite {
+	return func(text string) (string, error) {
+		found := lookUp(text, pointer)
+		if found == nil || found.Value.Kind() != '[' {
+			return text, nil
+		}
+		elements := found.Value.(*hujson.Array).Elements
+		i := slices.IndexFunc(elements, func(v hujson.Value) bool {
+			literal, isLiteral := v.Value.(hujson.Literal)
+			return isLiteral && literal.String() == element
+		})
+		if i < 0 {
+			return text, nil
+		}
+		removed := pointer
+		if len(elements) > 1 {
+			removed = fmt.Sprint(pointer, "/", i)
+		}
+		whole, _ := parseJSON(text) // lookUp has just read it
+		err := whole.Patch(fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, removed))
+		return strings.TrimSuffix(whole.String(), "\n"), err
+	}
+}
+
 // spelledOut turns a lone "ask" into {"*": "ask"}, which means the same and has room for more.
 func spelledOut(pointer string) rewrite {
 	return func(text string) (string, error) {

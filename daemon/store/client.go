@@ -59,7 +59,10 @@ type client struct {
 // web follows no redirect, so that the token goes nowhere else.
 var web = &http.Client{Timeout: 10 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-var errMissing = errors.New("not found")
+var (
+	errMissing        = errors.New("not found")
+	errUnknownProject = fmt.Errorf("the project in Engram: %w", errMissing)
+)
 
 // errBusy is any failure inside Engram. The usual one is that another writer holds its database.
 var errBusy = errors.New("a failure in Engram")
@@ -98,6 +101,9 @@ func callOnce[Out, In any](ctx context.Context, c *client, method, path string, 
 	defer response.Body.Close()
 	switch {
 	case response.StatusCode == http.StatusNotFound:
+		if said, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)); bytes.Contains(said, []byte(`"unknown_project"`)) { // else it says nothing more
+			return out, errUnknownProject
+		}
 		return out, fmt.Errorf("%s in Engram: %w", request.URL.Path, errMissing)
 	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
 		return out, errors.New("the token was refused by Engram; set engram.token in your config")
@@ -120,6 +126,9 @@ func get[Out any](ctx context.Context, c *client, path string) (Out, error) {
 func (c *client) list(ctx context.Context, in scope) (map[string]observation, error) {
 	query := url.Values{"project": {c.project}, "scope": {string(in)}, "limit": {"1000000"}}
 	all, err := get[[]observation](ctx, c, "/observations/recent?"+query.Encode())
+	if errors.Is(err, errUnknownProject) {
+		err = nil // it has no rows yet
+	}
 	byKey := make(map[string]observation, len(all))
 	for _, o := range all {
 		if old, ok := byKey[o.Key]; o.Key != "" && (!ok || o.Updated > old.Updated) {
@@ -159,9 +168,12 @@ func (c *client) save(ctx context.Context, in scope, key, content string) (obser
 	return saved, err
 }
 
+// delete removes rows for good. Engram would otherwise only hide them.
 func (c *client) delete(ctx context.Context, ids ...int64) error {
+	query := url.Values{"hard": {"true"}, "expected_project": {c.project}}
 	for _, id := range ids {
-		if _, err := call[struct{}, struct{}](ctx, c, http.MethodDelete, fmt.Sprint("/observations/", id), nil); err != nil && !errors.Is(err, errMissing) {
+		_, err := call[struct{}, struct{}](ctx, c, http.MethodDelete, fmt.Sprint("/observations/", id, "?", query.Encode()), nil)
+		if err != nil && !errors.Is(err, errMissing) {
 			return err
 		}
 	}

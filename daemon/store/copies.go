@@ -45,6 +45,9 @@ func (f manifest) partKey(i int) string {
 	return fmt.Sprintf("specwatch/part/%s/%.32s/%d-of-%d", spec.DigestOf(f.Path), f.Hash, i+1, f.Parts)
 }
 
+// deletionKey is the row that has the hash of a file when it was deleted. A copy that is only missing may have been lost.
+func deletionKey(file string) string { return "specwatch/deleted/" + string(spec.DigestOf(file)) }
+
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // copyEntry is a file that Engram has.
@@ -77,7 +80,7 @@ func (m *mirror) scan() (changed, missing []string) {
 		if stamp != "" && stamp == entry.Stamp {
 			return
 		}
-		if f, _ := m.Tree.Read(file, disk.MaxAttachment); f.Data != nil && hashOf(f.Data) != entry.Hash { // status reports what cannot be read
+		if f, _ := m.Tree.Read(file, disk.MaxAttachment); f.Data != nil && hashOf(shareable(m.Tree, file, f.Data)) != entry.Hash { // status reports what cannot be read
 			changed = append(changed, file)
 		} else if entry.Stamp = stamp; entry.Hash != "" {
 			m.saved.Copies[file] = entry
@@ -102,7 +105,8 @@ func (m *mirror) saveCopies(ctx context.Context) (err error) {
 		}
 	}
 	// Deleting comes last, and only once it is clear that the whole folder is not on its way out.
-	if len(missing) > 0 && !m.moved(missing) {
+	areDeleted := len(missing) > 0 && !m.moved(missing)
+	if areDeleted {
 		time.Sleep(300 * time.Millisecond)
 		if _, still := m.scan(); !slices.Equal(still, missing) || !m.Tree.Exists(markerFile) {
 			return nil
@@ -110,6 +114,11 @@ func (m *mirror) saveCopies(ctx context.Context) (err error) {
 	}
 	for _, file := range missing {
 		entry := m.saved.Copies[file]
+		if areDeleted {
+			if _, err := m.client.save(ctx, personal, deletionKey(file), entry.Hash); err != nil {
+				return err
+			}
+		}
 		if err := m.client.delete(ctx, append([]int64{entry.Row}, entry.Parts...)...); err != nil {
 			return err
 		}
@@ -136,8 +145,9 @@ func (m *mirror) saveCopy(ctx context.Context, file string) error {
 	if f.Data == nil {
 		return err
 	}
-	parts := slices.Collect(slices.Chunk(pack(f.Data), m.saved.Room))
-	record, ids := manifest{manifestVersion, file, hashOf(f.Data), len(parts)}, []int64{}
+	data := shareable(m.Tree, file, f.Data)
+	parts := slices.Collect(slices.Chunk(pack(data), m.saved.Room))
+	record, ids := manifest{manifestVersion, file, hashOf(data), len(parts)}, []int64{}
 	for i, part := range parts {
 		saved, err := m.client.save(ctx, personal, record.partKey(i), string(part))
 		if ids = append(ids, saved.ID); err != nil {

@@ -15,7 +15,7 @@ import (
 
 // mirror keeps a tree in Engram, in up to two ways. Topics are the artifacts
 // as text under the keys that Agent Teams Lite uses, for agents to read and
-// write. Copies are every file byte for byte, for when Engram is all there is.
+// write. Copies are every file byte for byte, less its private blocks, for when Engram is all there is.
 type mirror struct {
 	*Folder
 	keepsCopies bool
@@ -53,6 +53,8 @@ type savedRows struct {
 	Copies  map[string]copyEntry  `json:"copies"`
 	Edition edition               `json:"edition"`
 	Failure string                `json:"failure,omitempty"`
+	// AreCopiesRedacted is false for rows that were saved with their private blocks.
+	AreCopiesRedacted bool `json:"redacted,omitempty"`
 }
 
 func (m *mirror) open() (stored []byte, err error) {
@@ -64,6 +66,14 @@ func (m *mirror) open() (stored []byte, err error) {
 	}
 	if own := spec.DigestOf(m.client.address(), m.client.project); m.saved.For != own || m.saved.Topics == nil || m.saved.Copies == nil {
 		m.saved = savedRows{Version: savedRowsVersion, For: own, Topics: map[string]topicEntry{}, Copies: map[string]copyEntry{}}
+	}
+	if !m.saved.AreCopiesRedacted {
+		// With no stamp, each file is read again, and its copy replaced if that has anything private.
+		for file, entry := range m.saved.Copies {
+			entry.Stamp = ""
+			m.saved.Copies[file] = entry
+		}
+		m.saved.AreCopiesRedacted = true
 	}
 	return f.Data, err
 }

@@ -115,13 +115,14 @@ func (r *rebuild) take(row observation) error {
 	}
 	known := r.saved.Copies[file]
 	r.found[file] = copyEntry{Hash: record.Hash, Row: row.ID, Parts: ids}
-	switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
-	case now.Data != nil && bytes.Equal(now.Data, data), !r.lost && (known.Hash == record.Hash || !r.newer):
+	now, _ := r.Tree.Read(file, disk.MaxAttachment) // one that cannot be read is kept beside the copy
+	switch {
+	case r.isCopyOf(file, now.Data, record.Hash), !r.lost && (known.Hash == record.Hash || !r.newer):
 		return nil
 	case !r.Tree.Exists(file):
 		r.brought = append(r.brought, file)
-		return r.Tree.Write(file, data)
-	case now.Data != nil && hashOf(now.Data) == known.Hash && r.newer:
+		return r.Tree.Write(file, r.withPrivateParts(file, data))
+	case r.newer && r.isCopyOf(file, now.Data, known.Hash) && (isOurs(file) || bytes.Equal(shareable(r.Tree, file, now.Data), now.Data)):
 		r.brought = append(r.brought, file)
 		return r.Tree.Swap(file, now.Data, data)
 	}
@@ -130,8 +131,25 @@ func (r *rebuild) take(row observation) error {
 	return err
 }
 
+// isCopyOf reports whether a hash is that of a file's content, with its private parts or without.
+func (r *rebuild) isCopyOf(file string, data []byte, hash string) bool {
+	return data != nil && (hashOf(data) == hash || hashOf(shareable(r.Tree, file, data)) == hash)
+}
+
+// withPrivateParts gives the history's version of a file, if the copy is that one redacted.
+func (r *rebuild) withPrivateParts(file string, data []byte) []byte {
+	if !strings.Contains(disk.Decode(data), redacted) {
+		return data
+	}
+	head, _ := r.History.Head() // without a history, there is only the copy
+	if whole, _, _ := r.History.File(head, file); r.isCopyOf(file, whole, hashOf(data)) {
+		return whole
+	}
+	return data
+}
+
 // finish deals with the files that Engram no longer has. They are saved again,
-// unless they are as they were and another clone has archived their change.
+// unless they are as they were and another clone has deleted them or archived their change.
 func (r *rebuild) finish() error {
 	archived, gone := map[openspec.Name]bool{}, 0
 	for _, file := range r.brought {
@@ -145,14 +163,17 @@ func (r *rebuild) finish() error {
 			continue
 		}
 		name := changeOf(file)
+		isDeleted := r.newer && r.rows[deletionKey(file)].Content == known.Hash
 		switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
-		case now.Data == nil && r.lost && !archived[name]:
+		case now.Data == nil && r.lost && !archived[name] && !isDeleted:
 			gone++
-		case now.Data != nil && archived[name] && hashOf(now.Data) == known.Hash:
+		case (archived[name] || isDeleted) && r.isCopyOf(file, now.Data, known.Hash):
 			if err := r.Tree.Swap(file, now.Data, nil); err != nil {
 				return err
 			}
-			r.Tree.Prune(name.Dir())
+			if name != "" {
+				r.Tree.Prune(name.Dir())
+			}
 		}
 	}
 	if gone > 0 || r.lost && !r.newer && r.rows[editionKey].Content != r.saved.Edition.Text {

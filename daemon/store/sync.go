@@ -39,8 +39,14 @@ func (f *Folder) Sync(ctx context.Context, describe func(openspec.Name) string) 
 		}
 	}
 	registry, _ := f.Tree.Read(resolver.RegistryFile, disk.MaxParsed) // there may be none
+	notes := notes{context: f.Config.Context, registry: registry.Text(), describe: describe}
+	former, err := f.takeEngramsName(ctx, notes)
+	if err != nil {
+		return former, err
+	}
 	m := f.mirror()
-	err = m.sync(ctx, notes{context: f.Config.Context, registry: registry.Text(), describe: describe})
+	m.report = former
+	err = m.sync(ctx, notes)
 	if err == nil && (m.othersContext != "" || f.State.Exists(contextFile)) {
 		err = f.saveText(contextFile, m.othersContext)
 	}
@@ -66,6 +72,9 @@ func (f *Folder) mirror() *mirror {
 	name := f.Config.StoreProject
 	if name == "" && keepsCopies && !f.Tree.Exists(f.Config.File) {
 		name, _ = state.Load[string](f.State, nameFile) // the config that gave it went with the working folder
+	}
+	if name == "" {
+		name, _ = state.Load[string](f.State, engramsNameFile) // there is none before the first sync
 	}
 	name = cmp.Or(name, filepath.Base(f.Root))
 	return &mirror{Folder: f, keepsCopies: keepsCopies, client: &client{server: f.Settings().Engram, project: name}}

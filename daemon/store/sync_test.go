@@ -159,7 +159,7 @@ func TestFilesAreUnsavedUntilEngramAnswers(t *testing.T) {
 }
 
 func TestALostWorkingFolderComesBackByteForByte(t *testing.T) {
-	const text = "\r\n  Ours <private>and secret</private>\r\n"
+	const text = "\r\n  Ours, as it is\r\n"
 	project, e := withEngram(t, state.EngramStore)
 	files := project.Paths().Files
 	write(t, files, proposal, text)

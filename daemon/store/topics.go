@@ -84,7 +84,7 @@ func (m *mirror) syncTopic(ctx context.Context, t topic) (err error) {
 		return nil
 	}
 	if spec.DigestOf(text) != entry.Local || row.Key == "" || row.Updated < entry.Updated {
-		if err = m.saveText(ctx, t.key, text); err == nil {
+		if err = m.saveText(ctx, t.key, redactorFor(m.Tree, t.dir+"/"+t.file)(text)); err == nil {
 			entry.Local = spec.DigestOf(text)
 		}
 		// Our own text, even damaged or half saved, must not come back as someone's news.
