@@ -35,6 +35,8 @@ func (s section) rules() []rule {
 	title := stressed().ReplaceAllString(s.title(), "")
 	// Under a warning, what stands there is the bad way unless it is marked as good.
 	isWarning := prohibits().MatchString(title) || s.isWarning()
+	// Under a heading that is a ban itself, a list explains it.
+	isExplainedBan := prohibits().MatchString(title) && !warning().MatchString(title)
 	var rules []rule
 	var samples []sample
 	lead := ""
@@ -47,7 +49,7 @@ func (s section) rules() []rule {
 			rules = append(rules, found...)
 			continue
 		case list:
-			rules = append(rules, s.list(lead, e.lines, isBad && !prohibits().MatchString(title))...)
+			rules = append(rules, s.list(lead, e.lines, isBad && !isExplainedBan)...)
 		case table:
 			rules = append(rules, rows(e.lines, isBad)...)
 		case code:

@@ -109,7 +109,8 @@ func (r ranking) fitByTerms(e entry, line taskLine) (f fit) {
 // relevanceOfAbility asks for much more than a standard needs, since such a skill describes itself at length in common words.
 func (f fit) relevanceOfAbility(e entry, line taskLine) float64 {
 	if products := e.products(); len(products) > 0 {
-		return math.Floor(line.shareOf(products))
+		activities := slices.DeleteFunc(slices.Clone(e.name), func(t term) bool { return !t.isActivity() })
+		return math.Floor(line.shareOf(append(products, activities...)))
 	}
 	isNamed := line.shareOf(e.name) > 0
 	isFormat := len(e.name) == 1 && strings.Contains(e.description, "."+string(e.name[0]))

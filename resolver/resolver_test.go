@@ -189,6 +189,7 @@ func TestCompactRules(t *testing.T) {
 		"## Rules¶Reject a PR that tries to:¶- Store passwords in plain text":                       "",
 		"## Rules¶- Never:¶¶  - Store passwords in plain text":                                      "",
 		"## Rules¶Only in tests:¶- Disable TLS for the client":                                      "Only in tests: disable TLS for the client",
+		"## Never do this¶- Store passwords in plain text":                                          "Don't store passwords in plain text",
 		"## Title¶- No trailing period":                                                             "Title: no trailing period",
 		"## Tags¶| Anti-pattern | Why |¶|-|-|¶| Force pushing tags | Overwrites history |":          "Avoid: force pushing tags (overwrites history)",
 		"## Setup¶Use the following:¶'''¶x¶'''¶**Why?** It is always simpler that way.":             "",
