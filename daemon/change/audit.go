@@ -24,7 +24,12 @@ func (f Findings) Count() int { return len(f.Missing) + len(f.Undone) + len(f.By
 // Archives reads the archived changes. With domains given, it reads only their deltas for those.
 func (r *Reader) Archives(domains ...merge.Domain) ([]*merge.Archived, error) {
 	folders, err := r.Tree.Archives()
-	return r.Tree.ReadArchives(&r.engine.archives, folders, openspec.AmongDomains(domains...)), err
+	return r.ArchivesAmong(folders, domains...), err
+}
+
+// ArchivesAmong is Archives for folders that have been listed.
+func (r *Reader) ArchivesAmong(folders []openspec.Name, domains ...merge.Domain) []*merge.Archived {
+	return r.Tree.ReadArchives(&r.engine.archives, folders, openspec.AmongDomains(domains...))
 }
 
 // ArchivesBearingOn lists the archived changes that may have a delta for a main spec, or for one that is gone and may have been moved into it.

@@ -6,6 +6,7 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
+	"specwatch/openspec/spec"
 )
 
 // Audit compares the main specs with all archived changes.
@@ -26,21 +27,23 @@ type Origin struct {
 
 // Blame gives the origin of each requirement of a main spec.
 func (q *Queries) Blame(ctx context.Context, domain string) ([]Origin, error) {
-	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]Origin, error) { return blame(r, domain) })
+	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]Origin, error) {
+		main := r.FindSpec(domain)
+		if main.Document == nil {
+			return nil, r.NoSuchSpec(domain)
+		}
+		archives, err := r.Archives(main.Domain)
+		return originsOf(main.Domain, main.Document, archives), err
+	})
 }
 
-func blame(r *change.Reader, domain string) ([]Origin, error) {
-	main := r.FindSpec(domain)
-	if main.Document == nil {
-		return nil, r.NoSuchSpec(domain)
-	}
-	archives, err := r.Archives(main.Domain)
+func originsOf(domain merge.Domain, document *spec.Document, archives []*merge.Archived) []Origin {
 	ledger := merge.LedgerOf(archives)
 	origins := []Origin{}
-	for _, requirement := range requirementsOf(main.Document) {
-		origins = append(origins, originIn(ledger, main.Domain, requirement))
+	for _, requirement := range requirementsOf(document) {
+		origins = append(origins, originIn(ledger, domain, requirement))
 	}
-	return origins, err
+	return origins
 }
 
 func originIn(ledger *merge.Ledger, domain merge.Domain, requirement Requirement) Origin {

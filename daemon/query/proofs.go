@@ -56,12 +56,7 @@ func newTracer(r *change.Reader, domains []merge.Domain, index *evidence.Index, 
 	return t
 }
 
-func (t *tracer) readArchives() error {
-	list := t.Tree.Archives
-	if len(t.domains) == 1 {
-		list = func() ([]openspec.Name, error) { return t.ArchivesBearingOn(t.domains[0]) }
-	}
-	folders, err := list()
+func (t *tracer) readArchives(folders []openspec.Name) {
 	byLowerCase := map[string]merge.Domain{}
 	for _, domain := range t.domains {
 		byLowerCase[strings.ToLower(string(domain))] = domain
@@ -78,7 +73,6 @@ func (t *tracer) readArchives() error {
 			}
 		}
 	}
-	return err
 }
 
 // inOrder sorts the archives that have proofs. Their folders give only the day, so those of one day that have the same scenario go by their receipts.

@@ -108,11 +108,9 @@ func (q *Queries) WholeSpec(ctx context.Context, domain string) (WholeSpec, erro
 		if linksOut(r, main.File) {
 			return WholeSpec{Domain: main.Domain, Text: withheld}, nil
 		}
-		traced := change.InBackground(func() Trace {
-			trace, _ := traceOf(r, []merge.Domain{main.Domain}) // blame reads the same archives, and says what is wrong
-			return trace
-		})
-		origins, err := blame(r, domain)
+		folders, err := r.ArchivesBearingOn(main.Domain)
+		traced := change.InBackground(func() Trace { return traceOf(r, []merge.Domain{main.Domain}, folders) })
+		origins := originsOf(main.Domain, main.Document, r.ArchivesAmong(folders, main.Domain))
 		proofs := proofsByLine(main.Document, traced().Domains[0].Scenarios)
 		return WholeSpec{Domain: main.Domain, Path: main.File, Text: main.Document.Text, Origins: origins, Proofs: proofs}, err
 	})

@@ -87,17 +87,20 @@ func (t Trace) HasLostProof() bool {
 func (q *Queries) Trace(ctx context.Context, domain string) (Trace, error) {
 	return ask(ctx, q.engine.Open, func(r *change.Reader) (Trace, error) {
 		if domain == "" {
-			return traceOf(r, r.Specs.Domains())
+			folders, err := r.Tree.Archives()
+			return traceOf(r, r.Specs.Domains(), folders), err
 		}
 		main := r.FindSpec(domain)
 		if main.Document == nil {
 			return Trace{Domains: []TracedDomain{}}, r.NoSuchSpec(domain)
 		}
-		return traceOf(r, []merge.Domain{main.Domain})
+		folders, err := r.ArchivesBearingOn(main.Domain)
+		return traceOf(r, []merge.Domain{main.Domain}, folders), err
 	})
 }
 
-func traceOf(r *change.Reader, domains []merge.Domain) (Trace, error) {
+// traceOf looks for the proofs of some main specs in some archived folders.
+func traceOf(r *change.Reader, domains []merge.Domain, folders []openspec.Name) Trace {
 	var trace Trace
 	last, _ := state.Load[state.TraceRun](r.State, state.TraceFile) // without it, there are only the archives' own results
 	results, isKept := r.Results(last.Results)
@@ -105,9 +108,9 @@ func traceOf(r *change.Reader, domains []merge.Domain) (Trace, error) {
 		trace.Run = &TraceRun{At: last.At, Tests: len(results.Tests), Failure: last.Failure, Notes: last.Notes, Log: last.Log}
 	}
 	t := newTracer(r, domains, evidence.IndexOf(results), last.Archives)
-	err := t.readArchives()
+	t.readArchives(folders)
 	trace.Domains = change.NotNil(openspec.Each(domains, t.trace))
-	return trace, err
+	return trace
 }
 
 // trace gives each scenario of a main spec the latest proof of its text, or else the latest of any text.
