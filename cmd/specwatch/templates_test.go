@@ -47,5 +47,8 @@ func BenchmarkResolve(b *testing.B) {
 		}
 		w.put(fmt.Sprintf("skills/s%d/SKILL.md", i), text)
 	}
-	w.beside(b, []string{"resolve", "--file", "app/Button.tsx", "--task", "Create a PR for the door timer"}, []string{"list"}, nil)
+	resolve := []string{"resolve", "--file", "app/Button.tsx", "--task", "Create a PR for the door timer"}
+	b.Run("alone", func(b *testing.B) { w.beside(b, resolve, []string{"list"}, nil) })
+	w.addSourceFiles(50_000)
+	b.Run("among 50000 files", func(b *testing.B) { w.beside(b, resolve, nil, nil) })
 }
