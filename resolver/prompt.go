@@ -95,7 +95,8 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	blocks = append(blocks, standards.String())
 	section("Project Context", b.Config.Context)
 	section("Project Rules for "+string(node.ID), bullets(b.Config.Rules[string(node.ID)]))
-	task := fmt.Sprintf("You are doing the %s phase of the change %q, whose folder is `%s`.\n\n%s\n", node.ID, b.Change.Name, b.Prefix+b.Change.Name.Dir(), strings.TrimSpace(instructions))
+	task := fmt.Sprintf("You are doing the %s phase of the change %q, whose folder is `%s`.\n\n", node.ID, b.Change.Name, b.Prefix+b.Change.Name.Dir())
+	task += strings.TrimSpace(instructions) + "\n"
 	if node.Kind != phases.Applying {
 		task += "\nWrite `" + b.Prefix + b.Change.Name.Path(node.Output()) + "`"
 		if template != "" {
@@ -189,6 +190,13 @@ func (b Brief) inputs() []string {
 
 var pathInText = spec.Pattern(`(?:^|[\s(\x60"'*|])((?:\./)?(?:[\w@.()\[\]-]+/)*(?:[\w\[\]-][\w.\[\]-]*\.[a-z]{1,8}|Dockerfile|Gemfile))\b`)
 
+// isCodeFile reports whether what looks like a path is one of the code. "Node.js" is no file, and the workflow's own files say nothing of the code.
+func isCodeFile(file string) bool {
+	_, isProduct := techNamed[strings.ToLower(file)]
+	isOutside := strings.HasPrefix(file, openspec.Dir+"/") || strings.HasPrefix(file, "..")
+	return !isProduct && !isOutside && path.Ext(file) != ".md"
+}
+
 // query is the files that the change's artifacts name, and what the phase does.
 func (b Brief) query() Query {
 	var q Query
@@ -197,9 +205,7 @@ func (b Brief) query() Query {
 	name := func(text string) {
 		for _, match := range pathInText().FindAllStringSubmatch(text, -1) {
 			file := path.Clean(match[1])
-			// "Node.js" is no file, and the workflow's own files say nothing of the code.
-			_, product := techNamed[strings.ToLower(file)]
-			if !seen[file] && len(q.Files) < most && !product && !strings.HasPrefix(file, openspec.Dir+"/") && !strings.HasPrefix(file, "..") && path.Ext(file) != ".md" {
+			if !seen[file] && len(q.Files) < most && isCodeFile(file) {
 				q.Files, seen[file] = append(q.Files, file), true
 			}
 		}

@@ -76,7 +76,8 @@ func triggerIn(description string) string {
 // isException reports whether a sentence says what a skill is not for.
 func isException(sentence string) bool {
 	opening := strings.ToLower(sentence[:min(len(sentence), 10)])
-	return slices.ContainsFunc([]string{"do not ", "don't ", "never ", "not for ", "skip "}, func(words string) bool { return strings.HasPrefix(opening, words) })
+	denials := []string{"do not ", "don't ", "never ", "not for ", "skip "}
+	return slices.ContainsFunc(denials, func(words string) bool { return strings.HasPrefix(opening, words) })
 }
 
 // withoutExceptions drops the sentences of a description that say what a skill is not for.

@@ -76,7 +76,8 @@ func (a *app) revise() *cobra.Command {
 			"  specwatch revise add-csv-export apply \"export.go:42 Close the file\"",
 		Args: cobra.MinimumNArgs(3), ValidArgsFunction: a.changeNames,
 		RunE: a.acting(func(ctx context.Context, p *project.Project, args []string) (change.Result, error) {
-			return p.Act(ctx, args[0], phases.Request{Ticks: []phases.Ask{{Label: phases.ID(args[1]).Box(approvals.Revise), Note: strings.Join(args[2:], " ")}}})
+			tick := phases.Ask{Label: phases.ID(args[1]).Box(approvals.Revise), Note: strings.Join(args[2:], " ")}
+			return p.Act(ctx, args[0], phases.Request{Ticks: []phases.Ask{tick}})
 		}),
 	}
 }

@@ -28,10 +28,13 @@ import (
 
 // settingsFiles are the patterns of the files in which each program looks for such settings.
 var settingsFiles = map[state.Preset][]string{
-	state.Claude:   {".claude/settings*.json", ".mcp.json", ".claude/{agents,commands}/**/*.md", ".claude/skills/*/SKILL.md"},
-	state.Codex:    {".codex/config.toml", ".codex/hooks.json", ".codex/rules/*.rules"},
-	state.Gemini:   {".gemini/settings.json", ".gemini/.env", ".gemini/policies/*.toml", ".gemini/agents/*.md"},
-	state.OpenCode: {"opencode.{json,jsonc}", ".opencode/*.{json,jsonc}", ".opencode/{plugin,plugins,tool,tools}/*.{js,ts,mjs,mts,cjs,cts}", ".opencode/{agent,agents,mode,modes}/**/*.md"},
+	state.Claude: {".claude/settings*.json", ".mcp.json", ".claude/{agents,commands}/**/*.md", ".claude/skills/*/SKILL.md"},
+	state.Codex:  {".codex/config.toml", ".codex/hooks.json", ".codex/rules/*.rules"},
+	state.Gemini: {".gemini/settings.json", ".gemini/.env", ".gemini/policies/*.toml", ".gemini/agents/*.md"},
+	state.OpenCode: {
+		"opencode.{json,jsonc}", ".opencode/*.{json,jsonc}", ".opencode/{agent,agents,mode,modes}/**/*.md",
+		".opencode/{plugin,plugins,tool,tools}/*.{js,ts,mjs,mts,cjs,cts}",
+	},
 }
 
 // harmlessKeys are those of any program's settings that are known to run and allow nothing. All others need trust.

@@ -196,7 +196,8 @@ func (m merges) isFromArchive(domain merge.Domain, d merge.Difference) bool {
 	merged, _ := naming[0].Receipt.For(domain)
 	return !slices.ContainsFunc(merged.Steps, func(step merge.Step) bool {
 		differs := func(text string, specs *openspec.Specs) bool {
-			return slices.ContainsFunc(merge.Differences(text, specs.Load(domain).Saved.Text()), func(other merge.Difference) bool { return other.Name == d.Name })
+			differences := merge.Differences(text, specs.Load(domain).Saved.Text())
+			return slices.ContainsFunc(differences, func(other merge.Difference) bool { return other.Name == d.Name })
 		}
 		// Where the base is not what the archive found, a merge has joined the two.
 		return step.Name == d.Name && step.After != "" && !differs(step.Before, m.old) && differs(step.After, m.Specs)

@@ -80,9 +80,11 @@ func (m *mirror) scan() (changed, missing []string) {
 		if stamp != "" && stamp == entry.Stamp {
 			return
 		}
-		if f, _ := m.Tree.Read(file, disk.MaxAttachment); f.Data != nil && hashOf(shareable(m.Tree, file, f.Data)) != entry.Hash { // status reports what cannot be read
+		f, _ := m.Tree.Read(file, disk.MaxAttachment) // status reports what cannot be read
+		if f.Data != nil && hashOf(shareable(m.Tree, file, f.Data)) != entry.Hash {
 			changed = append(changed, file)
-		} else if entry.Stamp = stamp; entry.Hash != "" {
+		} else if entry.Hash != "" {
+			entry.Stamp = stamp
 			m.saved.Copies[file] = entry
 		}
 	})

@@ -68,7 +68,9 @@ func (c *Clone) FoldersAt(ctx context.Context, commit Commit, dir string) ([]str
 
 // HasCommitTouching reports whether any commit since base, other than a merge, has added or removed some text in a file of the project.
 func (c *Clone) HasCommitTouching(ctx context.Context, base Commit, file, text string) (bool, error) {
-	options := []string{"--no-merges", "--no-textconv", "--no-show-signature", "--full-history", "-1", "--format=%H", "-S" + text, string(base) + "..HEAD", "--"}
-	found, err := gitcmd.New(ctx, filepath.Join(c.top, c.project), "log", slices.Concat(options, gitcmd.Pathspecs("literal", []string{file}))...).Line()
+	args := []string{"--no-merges", "--no-textconv", "--no-show-signature", "--full-history", "-1", "--format=%H"}
+	args = append(args, "-S"+text, string(base)+"..HEAD", "--")
+	args = append(args, gitcmd.Pathspecs("literal", []string{file})...)
+	found, err := gitcmd.New(ctx, filepath.Join(c.top, c.project), "log", args...).Line()
 	return strings.TrimSpace(found) != "", err
 }
