@@ -21,7 +21,7 @@ type ranking struct {
 }
 
 func rankingFor(profiles []profile, lines []taskLine) ranking {
-	r := ranking{vocabulary: &vocabulary{index: map[term]int{}}}
+	r := ranking{vocabulary: &vocabulary{index: map[term]int{}, asWritten: map[string]int{}}}
 	for _, line := range lines {
 		for i, t := range line.terms {
 			r.add(t, line.words[i])

@@ -11,14 +11,19 @@ type vocabulary struct {
 	// index numbers the terms from 0, and subjects are the numbers of those that are no filler.
 	index    map[term]int
 	subjects []int
-	openings [1 << 15]bool
+	// asWritten has the numbers by the task's own words, which spares stemming most of those that are found.
+	asWritten map[string]int
+	openings  [1 << 15]bool
 	// pairs are the terms of the scripts that have no spaces.
 	pairs []term
 }
 
 // opening is a number for a word's first three bytes, in any case.
 func opening(word string) (number int) {
-	for i := range min(len(word), 3) {
+	if len(word) >= 3 {
+		return int(word[0]&31)<<10 | int(word[1]&31)<<5 | int(word[2]&31)
+	}
+	for i := range len(word) {
 		number = number<<5 | int(word[i]&31)
 	}
 	return number
@@ -30,6 +35,9 @@ func (v *vocabulary) add(t term, word string) {
 		return
 	}
 	v.index[t] = len(v.index)
+	if termOf(word) == t {
+		v.asWritten[word] = v.index[t]
+	}
 	if !t.isFiller() {
 		v.subjects = append(v.subjects, v.index[t])
 	}
@@ -108,7 +116,11 @@ func (v *vocabulary) countWord(previous, word string, counts []float64) {
 	if isPullRequest(previous, word) {
 		word = pullRequest
 	}
-	if i, isWanted := v.index[termOf(word)]; isWanted {
+	i, isWanted := v.asWritten[word]
+	if !isWanted {
+		i, isWanted = v.index[termOf(word)]
+	}
+	if isWanted {
 		counts[i]++
 	}
 }
