@@ -67,7 +67,6 @@ type resolver struct {
 
 // resolve writes the merged file. It says why, if that still needs a person.
 func (r *resolver) resolve(ctx context.Context, conflict clone.Conflict) (why string, err error) {
-	folder := r.folder
 	if joinerFor(conflict.Path) == nil {
 		return "this is not a file that specwatch merges", nil
 	}
@@ -75,7 +74,7 @@ func (r *resolver) resolve(ctx context.Context, conflict clone.Conflict) (why st
 		return r.followArchive(ctx, conflict)
 	}
 	versions := threeway.Sides[[]byte]{Base: conflict.Base, Ours: conflict.Ours, Theirs: conflict.Theirs}
-	saved, err := folder.Read(conflict.Path, disk.MaxAttachment)
+	saved, err := r.folder.Read(conflict.Path, disk.MaxAttachment)
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +88,7 @@ func (r *resolver) resolve(ctx context.Context, conflict clone.Conflict) (why st
 	}
 	// The work tree may have other line endings than the commits.
 	text := strings.ReplaceAll(strings.ReplaceAll(disk.Decode(merged), "\r\n", "\n"), "\n", spec.LineEnding(saved.Text()))
-	if err := folder.Swap(conflict.Path, saved.Data, disk.Encode(text, merged)); err != nil || isClean {
+	if err := r.folder.Swap(conflict.Path, saved.Data, disk.Encode(text, merged)); err != nil || isClean {
 		return "", err
 	}
 	return "both sides have edited the same lines, and only those are marked", nil
@@ -97,11 +96,10 @@ func (r *resolver) resolve(ctx context.Context, conflict clone.Conflict) (why st
 
 // followArchive is for a generated file of a change that one side has archived, and in which the other has ticked a box.
 func (r *resolver) followArchive(ctx context.Context, conflict clone.Conflict) (why string, err error) {
-	folder := r.folder
 	const moved = "one side has deleted or moved this, and the other has not"
 	root, inChanges, _ := strings.Cut(conflict.Path, openspec.ChangesDir+"/")
 	name, file, _ := strings.Cut(inChanges, "/")
-	if name == "archive" && conflict.Base == nil && openspec.IsGenerated(path.Base(file)) && folder.Exists(conflict.Path) {
+	if name == "archive" && conflict.Base == nil && openspec.IsGenerated(path.Base(file)) && r.folder.Exists(conflict.Path) {
 		return "", nil // git has taken it along with its folder
 	}
 	tree := openspec.Tree{Disk: disk.At(filepath.Join(r.top, root))}
@@ -109,11 +107,11 @@ func (r *resolver) followArchive(ctx context.Context, conflict clone.Conflict) (
 	if !isArchived || !openspec.IsGenerated(file) {
 		return moved, nil
 	}
-	saved, err := folder.Read(conflict.Path, disk.MaxParsed)
+	saved, err := r.folder.Read(conflict.Path, disk.MaxParsed)
 	if err != nil {
 		return "", err
 	}
-	target, err := folder.Read(root+archived.Archived(file), disk.MaxParsed)
+	target, err := r.folder.Read(root+archived.Archived(file), disk.MaxParsed)
 	if err != nil || target.Data == nil {
 		return moved, err
 	}
@@ -122,13 +120,13 @@ func (r *resolver) followArchive(ctx context.Context, conflict clone.Conflict) (
 		if err != nil {
 			return "", err
 		}
-		if err := folder.Swap(root+archived.Archived(file), target.Data, merged); err != nil {
+		if err := r.folder.Swap(root+archived.Archived(file), target.Data, merged); err != nil {
 			return "", err
 		}
 		r.alsoWritten = append(r.alsoWritten, root+archived.Archived(file))
 	}
-	err = folder.Swap(conflict.Path, saved.Data, nil)
-	folder.Prune(path.Dir(conflict.Path))
+	err = r.folder.Swap(conflict.Path, saved.Data, nil)
+	r.folder.Prune(path.Dir(conflict.Path))
 	return "", err
 }
 

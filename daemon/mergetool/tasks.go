@@ -54,8 +54,8 @@ func (t placedTask) markIn(list, own []placedTask) string {
 		return slices.DeleteFunc(slices.Clone(tasks), func(other placedTask) bool { return other.words != t.words })
 	}
 	candidates := withItsWords(list)
+	isAlone := len(candidates) == 1 && len(withItsWords(own)) == 1
 	for _, other := range candidates {
-		isAlone := len(candidates) == 1 && len(withItsWords(own)) == 1
 		if isAlone || other.heading == t.heading && other.repeats == t.repeats {
 			return strings.Replace(other.Mark, "X", "x", 1)
 		}

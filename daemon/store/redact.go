@@ -45,10 +45,14 @@ func mapTexts(file, text string, edit func(string) string) string {
 	}
 	return jsonString().ReplaceAllStringFunc(text, func(literal string) string {
 		var value string
-		if json.Unmarshal([]byte(literal), &value) != nil || edit(value) == value {
+		if json.Unmarshal([]byte(literal), &value) != nil {
 			return literal
 		}
-		encoded, _ := json.Marshal(edit(value)) // a string always encodes
+		edited := edit(value)
+		if edited == value {
+			return literal
+		}
+		encoded, _ := json.Marshal(edited) // a string always encodes
 		return string(encoded)
 	})
 }
