@@ -119,8 +119,11 @@ func TestTheArchiveIsConfirmedApart(t *testing.T) {
 	page.press(kb.Enter)
 	page.lacks("#confirm[open]")
 
-	// What is confirmed is what was on the screen at the click.
+	// A Cancel does not answer the next question too, however soon that comes.
 	page.click("tick-approve archive")
+	page.eval(`["confirm-no", "tick-approve archive"].forEach(id => document.getElementById(id).click())`)
+
+	// What is confirmed is what was on the screen at the click.
 	w.put("openspec/specs/locker/spec.md", w.read("openspec/specs/locker/spec.md")+"\n"+requirement("week", "do otherwise"))
 	page.has("#questions", "keep what the spec has now")
 	page.click("confirm-yes")

@@ -16,9 +16,12 @@ function isConfirmed(warning, wording) {
   dialog.querySelector("h2").textContent = `${wording}: ${changeName}`;
   dialog.querySelector("p").textContent = warning;
   dialog.querySelector("#confirm-yes").textContent = wording;
-  dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  // The event "close" comes late, and could be taken for the answer to the next question.
+  return new Promise((resolve) => {
+    dialog.onsubmit = ({ submitter }) => resolve(submitter.value === "yes");
+    dialog.oncancel = () => resolve(false);
+  });
 }
 
 async function send(form, action, body, notes) {
