@@ -135,6 +135,12 @@ func (c *Change) interpret() {
 	c.Problems = append(c.Problems, problems...)
 }
 
+// Has reports whether a file is among those that have been read.
+func (c *Change) Has(file string) bool {
+	_, has := c.Files[file]
+	return has
+}
+
 // Local is a project path as a path in the change's folder, where it lies there.
 func (c *Change) Local(file string) string { return strings.TrimPrefix(file, c.Name.Dir()+"/") }
 

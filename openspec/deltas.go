@@ -179,3 +179,15 @@ func (t *Tree) reachOf(dir string) (r reach) {
 func (a Among) mayInclude(r reach) bool {
 	return a.top == nil || r.unknown || slices.ContainsFunc(r.tops, func(top string) bool { return a.top[top] })
 }
+
+// IsPlacedAsDelta is MayBeDelta for a path from the project's root.
+func IsPlacedAsDelta(file string) bool {
+	inChanges, isInChanges := strings.CutPrefix(file, ChangesDir+"/")
+	_, inChange, _ := strings.Cut(inChanges, "/")
+	return isInChanges && MayBeDelta(inChange)
+}
+
+// LacksBase reports whether a change has a folder of deltas, and no record of what they were written against.
+func (t *Tree) LacksBase(name Name) bool {
+	return !t.Exists(name.Path(BaseFile)) && t.Exists(name.Path(deltaFolder))
+}

@@ -34,7 +34,7 @@ func (d *decider) mergeDeltas(given merge.Answerer) {
 		}
 		return d.offerAnswers(q, asked, edited)
 	}
-	d.out.Merge = merge.Merge(input)
+	d.out.Merge = d.in.Merges.Merge(input)
 }
 
 func (d *decider) hasOpenQuestion(kind merge.Kind) bool {

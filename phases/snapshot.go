@@ -16,6 +16,8 @@ type Snapshot struct {
 	// Gates are the phases that need a person's approval.
 	Gates []ID
 	Specs merge.Specs
+	// Merges, if set, has earlier merges that may serve again.
+	Merges *merge.Memo
 	// WaitsFor are the active changes that this one builds on. Specs are as those will leave them.
 	WaitsFor []openspec.Name
 	Local    Local

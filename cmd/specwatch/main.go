@@ -35,7 +35,8 @@ func paceCollector(command string) {
 	case "watch", "run":
 		debug.SetGCPercent(50) // the daemon runs for months, so memory counts for more than time
 	case "ui", "mcp":
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(800) // little outlives a request
+		limit = 96 << 20
 	default:
 		debug.SetGCPercent(800) // most commands are over before a collection would pay
 	}

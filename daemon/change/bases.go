@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -68,13 +67,14 @@ func (r *Reader) recoverFromGit(ctx context.Context, views []*View) {
 	if r.Clone == nil || len(views) == 0 {
 		return
 	}
-	committedDeltas, _ := r.Clone.Versions(ctx, deltasAtHead(views))
+	deltas := r.committedDeltas(ctx, views)
 	var files []string
-	for version := range committedDeltas {
+	for version := range deltas {
 		files = append(files, version.Path)
 	}
-	addedIn, _ := r.Clone.Introduced(ctx, files, openspec.ChangesDir, openspec.ArchiveDir)
-	specsThen, _ := r.Clone.Versions(ctx, specsAt(addedIn, views))
+	addedIn, _ := r.past().Introduced(ctx, files, openspec.ChangesDir, openspec.ArchiveDir)
+	committedDeltas, _ := r.past().Versions(ctx, deltas)
+	specsThen, _ := r.past().Versions(ctx, r.specsAt(addedIn, views))
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
 			past := pastSpecs{r.Specs, addedIn[delta.File], specsThen}
@@ -115,32 +115,60 @@ func (r *Reader) withChangesOf(ctx context.Context, past pastSpecs, absent []mer
 }
 
 func atHead(delta merge.Source) clone.Version {
-	return clone.Version{Revision: "HEAD", Path: delta.File}
+	return clone.Version{Revision: clone.HeadRevision, Path: delta.File}
 }
 
-func deltasAtHead(views []*View) (versions []clone.Version) {
+// committedDeltas are the deltas that HEAD has, each with today's content.
+func (r *Reader) committedDeltas(ctx context.Context, views []*View) map[clone.Version][]byte {
+	var dirs []string
+	for _, v := range views {
+		dirs = append(dirs, v.Change.Name.Dir())
+	}
+	_ = r.past().List(ctx, dirs...) // it fails where there is no commit yet
+	deltas := map[clone.Version][]byte{}
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
-			versions = append(versions, atHead(delta))
+			if r.past().Has(delta.File) {
+				deltas[atHead(delta)] = v.Change.Files[v.Change.Local(delta.File)].Data
+			}
 		}
 	}
-	return versions
+	return deltas
 }
 
-// specsAt lists the main specs that each delta may be for, at the commit that added the delta.
-func specsAt(addedIn map[string]string, views []*View) []clone.Version {
-	versions := map[clone.Version]bool{}
+// specsAt are the main specs that each delta may be for, at the commit that added the delta, each with today's content.
+func (r *Reader) specsAt(addedIn map[string]string, views []*View) map[clone.Version][]byte {
+	versions := map[clone.Version][]byte{}
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
 			commit := addedIn[delta.File]
 			for _, domain := range v.Decision.Merge.Domains {
 				if commit != "" && mayBeFor(delta, domain) {
-					versions[clone.Version{Revision: commit, Path: openspec.SpecFile(domain)}] = true
+					versions[clone.Version{Revision: commit, Path: openspec.SpecFile(domain)}] = r.Specs.Load(domain).Saved.Data
 				}
 			}
 		}
 	}
-	return slices.Collect(maps.Keys(versions))
+	return versions
+}
+
+// askGitAhead puts, for many changes at once, the questions that reading each of them will lead to. Whoever needs an answer reports a failure.
+func (r *Reader) askGitAhead(ctx context.Context, names []openspec.Name) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name openspec.Name) bool { return !r.Tree.LacksBase(name) })
+	if len(names) == 0 || r.listWithSpecs(ctx, names) != nil {
+		return
+	}
+	deltas := slices.DeleteFunc(r.past().Listed(), func(file string) bool { return !openspec.IsPlacedAsDelta(file) })
+	_, _ = r.past().Introduced(ctx, deltas, openspec.ChangesDir, openspec.ArchiveDir)
+}
+
+// listWithSpecs asks which files HEAD has in some changes, and among the main specs.
+func (r *Reader) listWithSpecs(ctx context.Context, names []openspec.Name) error {
+	dirs := []string{openspec.SpecsDir}
+	for _, name := range names {
+		dirs = append(dirs, name.Dir())
+	}
+	return r.past().List(ctx, dirs...)
 }
 
 func mayBeFor(delta merge.Source, domain merge.Domain) bool {

@@ -33,6 +33,9 @@ func (r *Reader) DecideAsIf(ctx context.Context, v *View, request phases.Request
 
 // DecideAll reads and decides on many changes side by side, with one round of questions to git.
 func (r *Reader) DecideAll(ctx context.Context, names []openspec.Name, read func(openspec.Name) *View) []*View {
+	if r.Clone != nil {
+		r.ahead.Go(func() { r.askGitAhead(ctx, names) })
+	}
 	return r.decideAll(ctx, names, read, recentArchives)
 }
 
@@ -106,6 +109,7 @@ func (r *Reader) decideOnFoundation(ctx context.Context, v *View, news phases.Ne
 		Graph:       v.Graph,
 		Gates:       gates,
 		Specs:       r.specsFor(v),
+		Merges:      r.merges,
 		WaitsFor:    v.foundation.direct,
 		Local:       v.State.Local,
 		Problems:    slices.Concat(v.ProjectProblems, gateProblems, v.foundation.problems),

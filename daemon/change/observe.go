@@ -27,24 +27,31 @@ type gitAnswers struct {
 	fromOtherBranch map[string]bool
 }
 
-// gitQuestion asks git about a change, given those of its files that exist and have been edited.
-type gitQuestion func(ctx context.Context, name openspec.Name, edited []string) (gitAnswers, error)
+// gitQuestion asks git about a change, given those of its files that have been added, edited or removed.
+type gitQuestion func(ctx context.Context, v *View, edited []string) (gitAnswers, error)
 
 // Observe reads a change with its local state, and works out who has edited it since the last step.
 func (r *Reader) Observe(ctx context.Context, name openspec.Name) *View {
 	return r.observe(ctx, name, r.askGit)
 }
 
-// Observer gives an Observe for going through all changes. It asks git once.
-func (r *Reader) Observer(ctx context.Context) func(openspec.Name) *View {
+// ObserveAll observes and decides on all of some changes, with one round of questions to git.
+func (r *Reader) ObserveAll(ctx context.Context, names []openspec.Name) []*View {
 	uncommitted := sync.OnceValues(func() (map[string]bool, error) {
 		return r.Clone.Dirty(ctx, []string{openspec.ChangesDir}, openspec.ArchiveDir)
 	})
-	ask := func(context.Context, openspec.Name, []string) (gitAnswers, error) {
+	listAll := sync.OnceFunc(func() { _ = r.listWithSpecs(ctx, names) }) // where it fails, git status is asked
+	ask := func(ctx context.Context, v *View, edited []string) (gitAnswers, error) {
+		if !v.State.Live {
+			listAll()
+		}
+		if r.isAsCommitted(ctx, v, edited) {
+			return gitAnswers{}, nil
+		}
 		files, err := uncommitted()
 		return gitAnswers{uncommitted: files}, err
 	}
-	return func(name openspec.Name) *View { return r.observe(ctx, name, ask) }
+	return r.DecideAll(ctx, names, func(name openspec.Name) *View { return r.observe(ctx, name, ask) })
 }
 
 // observeForStep is observe for a view that will be saved.
@@ -88,16 +95,25 @@ func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestio
 	return v
 }
 
+// isAsCommitted reports whether a change is seen to be just as HEAD has it, which spares asking git status.
+// A live change usually has edits, so it is not looked at.
+func (r *Reader) isAsCommitted(ctx context.Context, v *View, edited []string) bool {
+	name := v.Change.Name
+	if v.State.Live || r.past().List(ctx, name.Dir()) != nil {
+		return false
+	}
+	for file, content := range v.Change.Files {
+		if !r.past().HasExactly(name.Path(file), content.Data) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(edited, func(file string) bool { return !v.Change.Has(file) && r.past().Has(name.Path(file)) })
+}
+
 // attributeWithGit gathers the evidence on who has edited some files, and updates the view's state to suit.
 func (r *Reader) attributeWithGit(ctx context.Context, v *View, edited []string, now state.Fingerprint, ask gitQuestion) {
 	name := v.Change.Name
-	var existing []string
-	for _, file := range edited {
-		if _, exists := v.Change.Files[file]; exists {
-			existing = append(existing, name.Path(file))
-		}
-	}
-	answers, err := ask(ctx, name, existing)
+	answers, err := ask(ctx, v, edited)
 	if err != nil {
 		message := "git cannot tell whether this change has local edits: " + err.Error()
 		fix := "Mend git, or run specwatch continue " + string(name) + "."
@@ -179,19 +195,28 @@ func (r *Reader) committedTicks(ctx context.Context, v *View) []approvals.Tick {
 }
 
 // askGit is the plain gitQuestion.
-func (r *Reader) askGit(ctx context.Context, name openspec.Name, _ []string) (gitAnswers, error) {
-	uncommitted, err := r.Clone.Dirty(ctx, []string{name.Dir()})
+func (r *Reader) askGit(ctx context.Context, v *View, edited []string) (gitAnswers, error) {
+	if r.isAsCommitted(ctx, v, edited) {
+		return gitAnswers{}, nil
+	}
+	uncommitted, err := r.Clone.Dirty(ctx, []string{v.Change.Name.Dir()})
 	return gitAnswers{uncommitted: uncommitted}, err
 }
 
 // askGitWarily is the gitQuestion for a step that no person has asked for, and that may meet git at work.
-func (r *Reader) askGitWarily(ctx context.Context, name openspec.Name, edited []string) (gitAnswers, error) {
-	answers, err := r.askGit(ctx, name, edited)
-	if wait := r.Clone.Unsettled(); len(answers.uncommitted) > 0 && wait > 0 {
+func (r *Reader) askGitWarily(ctx context.Context, v *View, edited []string) (gitAnswers, error) {
+	name := v.Change.Name
+	uncommitted, err := r.Clone.Dirty(ctx, []string{name.Dir()})
+	if wait := r.Clone.Unsettled(); len(uncommitted) > 0 && wait > 0 {
 		time.Sleep(wait)
-		answers, err = r.askGit(ctx, name, edited)
+		uncommitted, err = r.Clone.Dirty(ctx, []string{name.Dir()})
 	}
-	candidates := slices.DeleteFunc(slices.Clone(edited), func(file string) bool { return !answers.uncommitted[file] })
-	answers.fromOtherBranch, _ = r.Clone.FromElsewhere(ctx, name.Dir(), candidates) // without an answer, they count as local
-	return answers, err
+	var candidates []string
+	for _, file := range edited {
+		if v.Change.Has(file) && uncommitted[name.Path(file)] {
+			candidates = append(candidates, name.Path(file))
+		}
+	}
+	fromOtherBranch, _ := r.Clone.FromElsewhere(ctx, name.Dir(), candidates) // without an answer, they count as local
+	return gitAnswers{uncommitted: uncommitted, fromOtherBranch: fromOtherBranch}, err
 }

@@ -7,9 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"specwatch/daemon/state"
 	"specwatch/daemon/store"
 	"specwatch/daemon/workspace"
+	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
@@ -31,6 +34,11 @@ type Reader struct {
 	engine    *Engine
 	isWatched func() bool
 	presences func() phases.Presences
+	// past is for a project in git, and ahead is the work of asking it before the answers are needed.
+	past  func() *clone.Past
+	ahead conc.WaitGroup
+	// merges is nil for an operation that writes.
+	merges *merge.Memo
 
 	digestOnce sync.Once
 	digest     spec.Digest
@@ -52,11 +60,12 @@ type Reader struct {
 }
 
 func newReader(engine *Engine, folder *store.Folder) *Reader {
-	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
+	r := &Reader{Folder: folder, engine: engine, merges: &engine.merges, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
 	r.indexes = map[spec.Digest]*evidence.Index{}
 	r.layers = map[openspec.Name]*layer{}
 	r.activeDeltas = sync.OnceValue(func() *merge.Ledger { return activeDeltasIn(r.Tree) })
+	r.past = sync.OnceValue(func() *clone.Past { return engine.pastOf(r.Clone) })
 	r.presences = sync.OnceValue(r.Presences)
 	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {
@@ -70,6 +79,7 @@ func newReader(engine *Engine, folder *store.Folder) *Reader {
 
 // Close ends the operation.
 func (r *Reader) Close() {
+	r.ahead.Wait()
 	if r.looker != nil {
 		r.looker.Close()
 	}

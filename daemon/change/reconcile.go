@@ -214,7 +214,7 @@ func (r *Reader) isSetOffByGit(ctx context.Context, v *View, ask gitQuestion) bo
 		return true
 	}
 	// Writing an approvals.md that is uncommitted anyway dirties nothing.
-	answers, err := ask(ctx, v.Change.Name, nil)
+	answers, err := ask(ctx, v, nil)
 	return err == nil && !answers.uncommitted[v.Change.Name.Path(openspec.ApprovalsFile)]
 }
 

@@ -31,7 +31,6 @@ type Overview struct {
 // Overview reads every change.
 func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 	return ask(ctx, q.engine.Open, func(r *change.Reader) (Overview, error) {
-		observe := r.Observer(ctx)
 		archiveWarnings := change.InBackground(r.ArchiveWarnings)
 		unsaved, storeProblems := r.Unsaved()
 		overview := Overview{
@@ -45,7 +44,7 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 			HasSkills: q.engine.SkillPlaces().HasSkills(),
 		}
 		names, err := r.Tree.Changes()
-		views := r.DecideAll(ctx, names, observe)
+		views := r.ObserveAll(ctx, names)
 		openspec.Each(views, func(v *change.View) *change.View {
 			if !v.HasKnownCode() {
 				return v // comparing with the merge base is left to the status of one change

@@ -21,8 +21,8 @@ const withheld = "This is a link to a file outside openspec/, so it is not shown
 
 func linksOut(r *change.Reader, file string) bool {
 	target, err := filepath.EvalSymlinks(filepath.Join(r.Files, file))
-	if err != nil {
-		return false // there is nothing to show
+	if err != nil || target == filepath.Join(r.Files, file) && strings.HasPrefix(path.Clean(file), openspec.Dir+"/") {
+		return false // there is nothing to show, or no link
 	}
 	tree, err := filepath.EvalSymlinks(filepath.Join(r.Files, openspec.Dir))
 	return err != nil || !strings.HasPrefix(target, tree+string(filepath.Separator))

@@ -1,121 +1,163 @@
 package clone
 
 import (
-	"bufio"
-	"bytes"
 	"context"
+	"crypto/sha1" //nolint:gosec // git names its objects by it
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"specwatch/gitstore/gitcmd"
 )
 
-// Version is a file of the project as a revision of the clone has it.
-type Version struct{ Revision, Path string }
+// Past is what HEAD and the commits behind it say of the project's files. Starting git takes longer than
+// reading a usual tree, so each question is asked once. It is safe to share between goroutines.
+type Past struct {
+	clone *Clone
+	stamp string
 
-// Versions reads files with one process. Those that are not there are left out.
-func (c *Clone) Versions(ctx context.Context, wanted []Version) (map[Version][]byte, error) {
-	if len(wanted) == 0 {
-		return nil, nil
-	}
-	var names strings.Builder
-	for _, v := range wanted {
-		full, err := c.fromTop(v.Path)
-		if err != nil {
-			return nil, err
-		}
-		name := v.Revision + ":" + full[0]
-		if strings.ContainsAny(name, "\r\n") {
-			// The batch is read by lines, so such a file is asked for by its hash.
-			id, err := gitcmd.New(ctx, c.top, "rev-parse", "--quiet", "--verify", name).Output()
-			if err != nil && !gitcmd.SaidNo(err) {
-				return nil, err
-			}
-			name = string(bytes.TrimSpace(id))
-		}
-		names.WriteString(name + "\n")
-	}
-	// Only in a batch does git tell a missing file from a failure.
-	batch := gitcmd.New(ctx, c.top, "cat-file", "--buffer", "--batch=%(objectsize) %(objecttype)")
-	batch.Stdin = strings.NewReader(names.String())
-	out, err := batch.Output()
-	found := map[Version][]byte{}
-	for i := 0; err == nil && i < len(wanted); i++ {
-		var header []byte
-		if header, out, _ = bytes.Cut(out, []byte("\n")); bytes.HasSuffix(header, []byte(" missing")) {
-			continue
-		}
-		digits, kind, _ := strings.Cut(string(header), " ")
-		size, sizeErr := strconv.Atoi(digits)
-		if sizeErr != nil || size < 0 || size >= len(out) {
-			return nil, fmt.Errorf("git cat-file: incomplete answer for %q", wanted[i].Path)
-		}
-		if kind == "blob" {
-			found[wanted[i]] = out[:size]
-		}
-		out = out[size+1:]
-	}
-	return found, err
+	listMutex sync.Mutex
+	isListed  map[string]bool
+	// objects has the hash that HEAD has for each file of the folders that are listed.
+	objects map[string]string
+
+	logMutex sync.Mutex
+	addedIn  map[string]string
+
+	versionsMutex sync.Mutex
+	// versions has nil for a file that is not there.
+	versions map[Version][]byte
 }
 
-// Introduced gives the commit that added each of some committed files, which
-// lie in dir but not in except. It reads the log only as far back as it must.
-func (c *Clone) Introduced(ctx context.Context, files []string, dir, except string) (map[string]string, error) {
-	limits, err := c.fromTop(dir, except)
-	if err != nil || len(files) == 0 {
-		return nil, err
+// Past gives one that knows nothing yet.
+func (c *Clone) Past() *Past {
+	return &Past{
+		clone:    c,
+		stamp:    c.Stamp(),
+		isListed: map[string]bool{},
+		objects:  map[string]string{},
+		addedIn:  map[string]string{},
+		versions: map[Version][]byte{},
 	}
-	options := []string{"-z", "--format=/%H", "--name-only", "--no-renames", "--no-show-signature", "--root", "--diff-filter=A", "HEAD", "--"}
-	pathspecs := slices.Concat(gitcmd.Pathspecs("literal", limits[:1]), gitcmd.Pathspecs("literal,exclude", limits[1:]))
-	log := gitcmd.New(ctx, c.top, "log", slices.Concat(options, pathspecs)...)
-	log.Env = append(log.Env, "GIT_FLUSH=1")
-	out, err := log.StdoutPipe()
-	if err == nil {
-		err = log.Start()
+}
+
+// HoldsFor reports whether it was made for this clone, and git has done nothing there since.
+func (p *Past) HoldsFor(c *Clone) bool { return *p.clone == *c && p.stamp == c.Stamp() }
+
+// List finds out which files HEAD has in some folders, none of which lies in another.
+func (p *Past) List(ctx context.Context, dirs ...string) error {
+	p.listMutex.Lock()
+	defer p.listMutex.Unlock()
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return p.isListed[dir] })
+	const mostArguments = 400 // Windows limits a command line to 32 KB
+	for some := range slices.Chunk(dirs, mostArguments) {
+		full, err := p.clone.fromTop(some...)
+		if err != nil {
+			return err
+		}
+		args := append([]string{"-r", "-z", "HEAD", "--"}, gitcmd.Pathspecs("literal", full)...)
+		records, err := gitcmd.New(ctx, p.clone.top, "ls-tree", args...).Records()
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			description, file, _ := strings.Cut(record, "\t")
+			hash := description[strings.LastIndexByte(description, ' ')+1:]
+			p.objects[strings.TrimPrefix(file, p.clone.project+"/")] = hash
+		}
+		for _, dir := range some {
+			p.isListed[dir] = true
+		}
 	}
+	return nil
+}
+
+// Listed gives the files that List has found so far.
+func (p *Past) Listed() []string {
+	p.listMutex.Lock()
+	defer p.listMutex.Unlock()
+	return slices.Collect(maps.Keys(p.objects))
+}
+
+func (p *Past) objectOf(file string) string {
+	p.listMutex.Lock()
+	defer p.listMutex.Unlock()
+	return p.objects[file]
+}
+
+// Has reports whether List has found a file.
+func (p *Past) Has(file string) bool { return p.objectOf(file) != "" }
+
+// HasExactly reports whether List has found a file with just these bytes. Where git
+// converts line ends or runs a filter, it is false for a file that has no edit too.
+func (p *Past) HasExactly(file string, content []byte) bool {
+	object := p.objectOf(file)
+	if object == "" {
+		return false
+	}
+	hash := sha1.New() //nolint:gosec // as above
+	if len(object) == hex.EncodedLen(sha256.Size) {
+		hash = sha256.New()
+	}
+	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
+	hash.Write(content)
+	return object == hex.EncodeToString(hash.Sum(nil))
+}
+
+// Introduced gives the commit that added each of some committed files, which lie in dir but not in except.
+func (p *Past) Introduced(ctx context.Context, files []string, dir, except string) (map[string]string, error) {
+	p.logMutex.Lock()
+	defer p.logMutex.Unlock()
+	unknown := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		_, isKnown := p.addedIn[file]
+		return isKnown
+	})
+	found, err := p.clone.introduced(ctx, unknown, dir, except)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _, _ = log.Process.Kill(), log.Wait() }() // it has usually not finished, and need not
-	commits, waiting := map[string]string{}, map[string]bool{}
-	for _, file := range files {
-		waiting[file] = true
+	for _, file := range unknown {
+		p.addedIn[file] = found[file]
 	}
-	for records, commit := bufio.NewReader(out), ""; len(waiting) > 0; {
-		record, err := records.ReadString(0)
-		if err != nil {
-			break
-		}
-		record = strings.TrimPrefix(strings.TrimSuffix(record, "\x00"), "\n")
-		if hash, ok := strings.CutPrefix(record, "/"); ok {
-			commit = hash
-		} else if file := strings.TrimPrefix(record, c.project+"/"); waiting[file] {
-			commits[file] = commit
-			delete(waiting, file)
-		}
+	commits := make(map[string]string, len(files))
+	for _, file := range files {
+		commits[file] = p.addedIn[file]
 	}
 	return commits, nil
 }
 
-// FromElsewhere says which files of dir are just as some other branch has had
-// them, as after git checkout BRANCH -- DIR or git cherry-pick -n.
-func (c *Clone) FromElsewhere(ctx context.Context, dir string, files []string) (map[string]bool, error) {
-	full, err := c.fromTop(append([]string{dir}, files...)...)
-	if err != nil || len(files) == 0 {
+// Versions reads files, and leaves out those that are not there. Each is wanted with
+// today's content, which spares asking git where HEAD is known to have just that.
+func (p *Past) Versions(ctx context.Context, wanted map[Version][]byte) (map[Version][]byte, error) {
+	p.versionsMutex.Lock()
+	defer p.versionsMutex.Unlock()
+	var unknown []Version
+	for version, today := range wanted {
+		_, isKnown := p.versions[version]
+		switch {
+		case isKnown:
+		case version.Revision == HeadRevision && today != nil && p.HasExactly(version.Path, today):
+			p.versions[version] = today
+		default:
+			unknown = append(unknown, version)
+		}
+	}
+	read, err := p.clone.Versions(ctx, unknown)
+	if err != nil {
 		return nil, err
 	}
-	options := []string{"--ignore-missing", "--format=", "--raw", "--no-abbrev", "--no-renames"}
-	otherBranches := []string{"--branches", "--remotes", "--tags", "--not", "HEAD", "--"}
-	raw, err := gitcmd.New(ctx, c.top, "log", slices.Concat(options, otherBranches, gitcmd.Pathspecs("literal", full[:1]))...).Output()
-	if err != nil || len(bytes.TrimSpace(raw)) == 0 {
-		return nil, err
+	for _, version := range unknown {
+		p.versions[version] = read[version]
 	}
-	ids, err := gitcmd.New(ctx, c.top, "hash-object", append([]string{"--"}, full[1:]...)...).Output()
-	found := map[string]bool{}
-	for i, id := range strings.Fields(string(ids)) {
-		found[files[i]] = bytes.Contains(raw, []byte(id+" A")) || bytes.Contains(raw, []byte(id+" M"))
+	found := make(map[Version][]byte, len(wanted))
+	for version := range wanted {
+		if content := p.versions[version]; content != nil {
+			found[version] = content
+		}
 	}
-	return found, err
+	return found, nil
 }

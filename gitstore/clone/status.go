@@ -51,7 +51,7 @@ func (c *Clone) status(ctx context.Context, paths, except []string, ignored stri
 
 // Committed returns a file as HEAD has it, or false if HEAD has no such file.
 func (c *Clone) Committed(ctx context.Context, path string) ([]byte, bool, error) {
-	revision := Version{"HEAD", path}
+	revision := Version{HeadRevision, path}
 	found, err := c.Versions(ctx, []Version{revision})
 	content, ok := found[revision]
 	return content, ok, err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/afero"
 	"golang.org/x/sys/unix"
@@ -25,15 +24,32 @@ func confine(root *os.Root) (closableFs, error) {
 
 func (b beneath) OpenFile(name string, flag int, mode fs.FileMode) (afero.File, error) {
 	if flag == os.O_RDONLY|unix.O_NONBLOCK {
-		fd, err := unix.Openat2(int(b.dir.Fd()), name, &unix.OpenHow{Flags: uint64(flag) | unix.O_CLOEXEC, Resolve: unix.RESOLVE_BENEATH})
-		if err == nil {
-			return os.NewFile(uintptr(fd), filepath.Join(b.Root.Name(), name)), nil
-		} else if Absent(err) {
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		if f, err := b.open(name, flag); err == nil || Absent(err) {
+			return asFile(f, err)
 		}
 	}
 	// os.Root words any other failure, and serves a kernel that lacks the call.
 	return b.rootFs.OpenFile(name, flag, mode)
+}
+
+func (b beneath) Stat(name string) (fs.FileInfo, error) {
+	f, err := b.open(name, unix.O_PATH)
+	if Absent(err) {
+		return nil, err
+	}
+	if err != nil {
+		return b.rootFs.Stat(name)
+	}
+	defer f.Close()
+	return f.Stat()
+}
+
+func (b beneath) open(name string, flag int) (*os.File, error) {
+	fd, err := unix.Openat2(int(b.dir.Fd()), name, &unix.OpenHow{Flags: uint64(flag) | unix.O_CLOEXEC, Resolve: unix.RESOLVE_BENEATH})
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return os.NewFile(uintptr(fd), b.Root.Name()+"/"+name), nil
 }
 
 func (b beneath) Close() error { return errors.Join(b.dir.Close(), b.Root.Close()) }

@@ -107,9 +107,10 @@ func wordsOf(text string) map[string]bool {
 }
 
 // splitWords lists a text's words. In Chinese, which has no spaces, each character is one.
-func splitWords(text string) (words []string) {
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
+func splitWords(text string) []string {
+	words := make([]string, 0, len(text)/4)
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Han, r) }) {
 			words = append(words, strings.Split(word, "")...)
 		} else {
 			words = append(words, word)

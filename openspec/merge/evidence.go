@@ -58,7 +58,7 @@ func (r Result) WithEvidence(base Base, archives func(Domain) []*Archived) Base 
 // replaced looks through the archives, newest first, for the text that the delta would put back.
 func (u unproven) replaced(archives []*Archived) (found Replaced) {
 	base, exists := u.original.version()
-	older := base
+	older, book := base, phraseBook{}
 	names := []spec.Name{spec.SplitName(u.original.Name)}
 	latest := "" // the next archive to alter the requirement after the one that is being read
 	removed := false
@@ -74,7 +74,7 @@ func (u unproven) replaced(archives []*Archived) (found Replaced) {
 			if !exists && removed && text.says(u.change) {
 				return Replaced{Text: text.String(), By: by}
 			}
-			if rolled, putsBack := rolledBack(older, base, u.change, text.version); exists && putsBack {
+			if rolled, putsBack := book.rolledBack(older, base, u.change, text.version); exists && putsBack {
 				older, found = rolled, Replaced{Text: rolled.String(), By: by}
 			}
 		}
@@ -87,7 +87,7 @@ func (u unproven) replaced(archives []*Archived) (found Replaced) {
 
 // rolledBack puts the statement or a scenario of former into older, wherever the change has text of
 // former that base has lost. A piece that has been rolled back already gives way only to a closer one.
-func rolledBack(older, base, change, former version) (rolled version, putsBack bool) {
+func (b phraseBook) rolledBack(older, base, change, former version) (rolled version, putsBack bool) {
 	inBase := lineSet(base.content())
 	isCloser := func(written, old, now, best piece) bool {
 		if written.body == "" || old.body == "" || written.reads(now) || written.reads(best) {
@@ -96,9 +96,10 @@ func rolledBack(older, base, change, former version) (rolled version, putsBack b
 		if written.reads(old) {
 			return true
 		}
-		phrases := phrasesOf(written.body)
-		isStale := revived(written, old, inBase) > 0 || phrases.predates(phrasesOf(old.body), phrasesOf(now.body))
-		return isStale && (best.reads(now) || phrases.overlap(phrasesOf(old.body)) > phrases.overlap(phrasesOf(best.body)))
+		if revived(written, old, inBase) == 0 && !b.predates(written.body, old.body, now.body) {
+			return false
+		}
+		return best.reads(now) || b.of(written.body).overlap(b.of(old.body)) > b.of(written.body).overlap(b.of(best.body))
 	}
 	statement := func(v version) piece { return piece{body: v.statement} }
 	if isCloser(statement(change), statement(former), statement(base), statement(older)) {
@@ -136,48 +137,6 @@ func revived(written, old piece, inSpec map[string]bool) int {
 	return count
 }
 
-// phrases are the runs of three words in a text. They stay the same when it is wrapped anew or put in bold.
-type phrases map[[3]string]bool
-
-func phrasesOf(text string) phrases {
-	found := phrases{}
-	words := append([]string{"", ""}, splitWords(text)...)
-	for i := range len(words) - 2 {
-		found[[3]string(words[i:])] = true
-	}
-	return found
-}
-
-// overlap is the share of their phrases that two texts have in common.
-func (p phrases) overlap(other phrases) float64 {
-	common, _ := p.takesFrom(other, nil)
-	return 2 * float64(common) / float64(max(len(p)+len(other), 1))
-}
-
-// takesFrom counts the phrases that one text has and another has not, and how many of those are in p.
-func (p phrases) takesFrom(one, other phrases) (taken, all int) {
-	for phrase := range one {
-		if other[phrase] {
-			continue
-		}
-		all++
-		if p[phrase] {
-			taken++
-		}
-	}
-	return taken, all
-}
-
-// predates reports whether a text looks written from old and not from now: it is
-// like old, has most of what has gone since, and has little of what has come since.
-func (p phrases) predates(old, now phrases) bool {
-	kept, gone := p.takesFrom(old, now)
-	adopted, come := p.takesFrom(now, old)
-	const alike = 0.4
-	differs := gone > 0 || come >= 3 // a word or two more is too little to go by
-	return differs && 2*kept >= gone && 4*adopted <= come && p.overlap(old) >= alike && p.overlap(old) > p.overlap(now)
-}
-
 // askAboutReplaced asks whether a delta means to put back the text that an archived
 // change replaced. If not, the delta was written from that text, which is then its base.
 func (j *job) askAboutReplaced(ed *edit, replaced Replaced) {
@@ -186,7 +145,8 @@ func (j *job) askAboutReplaced(ed *edit, replaced Replaced) {
 		return
 	}
 	// The spec may have gone back to that text, or the delta may have been put right.
-	if _, putsBack := rolledBack(ed.current, ed.current, ed.change, former); !putsBack {
+	book := phraseBook{}
+	if _, putsBack := book.rolledBack(ed.current, ed.current, ed.change, former); !putsBack {
 		return
 	}
 	text := fmt.Sprintf("%s would put back text that %s replaced, so it may have been written before that",
@@ -194,7 +154,7 @@ func (j *job) askAboutReplaced(ed *edit, replaced Replaced) {
 	if j.question(Conflict, ed.Operation, text, Stakes{ed.current.String(), ed.change.String()}) == ChangeWins {
 		return
 	}
-	older, _ := rolledBack(ed.base, ed.base, ed.change, former)
+	older, _ := book.rolledBack(ed.base, ed.base, ed.change, former)
 	ed.base, _ = parseVersion(older.String()) // which gives its parts their own keys
 	ed.current, ed.change = ed.current.alignedTo(ed.base), ed.change.alignedTo(ed.base)
 }

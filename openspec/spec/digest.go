@@ -3,8 +3,7 @@ package spec
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"io"
+	"strconv"
 )
 
 // Digest identifies exact content. It is short enough to stand in a line of approvals.md.
@@ -14,8 +13,8 @@ type Digest string
 func DigestOf[T ~string](parts ...T) Digest {
 	hash := sha256.New()
 	for _, part := range parts {
-		fmt.Fprintf(hash, "%d:", len(part))
-		_, _ = io.WriteString(hash, string(part)) // a hash takes everything
+		hash.Write([]byte(strconv.Itoa(len(part)) + ":"))
+		hash.Write([]byte(part))
 	}
 	return Digest(hex.EncodeToString(hash.Sum(nil)[:6]))
 }
