@@ -23,6 +23,11 @@ type rule struct {
 	weight int
 }
 
+// mayBeStep is false for a rule that says what must always or never be done. A step makes sense only in its place.
+func (r rule) mayBeStep() bool {
+	return !binding().MatchString(r.text) && !negative().MatchString(r.text)
+}
+
 var (
 	ownRules       = spec.Pattern(`(?i)^compact rules`)
 	whenToUseTitle = spec.Pattern(`(?i)^(?:when to (?:use|apply|load|activate|invoke)(?: this(?: skill)?| it)?|activation.*|triggers?|keywords|cuándo usar(?:lo)?)\W*$`)
@@ -50,9 +55,7 @@ func compact(body string) []string {
 			condition = sentenceCase(s.title()) + ": "
 		}
 		for _, r := range s.rules() {
-			// A step makes sense only in its place, unless it says what must always or never be done.
-			isBinding := binding().MatchString(r.text)
-			if isWalkThrough && !isBinding {
+			if isWalkThrough && r.mayBeStep() {
 				continue
 			}
 			if s.under(central) {
@@ -60,7 +63,7 @@ func compact(body string) []string {
 			} else if s.under(marginal) {
 				r.weight--
 			}
-			if isBinding {
+			if binding().MatchString(r.text) {
 				r.weight++
 			}
 			candidates = append(candidates, rule{condition + tidy(r.text), r.weight})
@@ -130,6 +133,7 @@ func choose(candidates []rule) []string {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(candidates[b].weight, candidates[a].weight) })
 	var chosen []int
 	var texts []string
+	var said [][]term
 	for _, i := range order {
 		r := candidates[i]
 		if r.weight <= fillsUp && len(texts) >= fewestRules && Tokens(texts...) >= fewestTokens || len(texts) == mostRules {
@@ -137,9 +141,14 @@ func choose(candidates []rule) []string {
 		}
 		// Long rules must leave room for the fewest that a skill should have.
 		reserve := 15 * max(0, min(fewestRules, len(candidates))-len(texts)-1)
-		if Tokens(r.text) <= longestRule && Tokens(append(slices.Clip(texts), r.text)...) <= mostTokens-reserve && standsAlone(r.text) &&
-			!slices.ContainsFunc(texts, func(other string) bool { return repeats(r.text, other) }) {
-			chosen, texts = append(chosen, i), append(texts, r.text)
+		fits := Tokens(r.text) <= longestRule && Tokens(append(slices.Clip(texts), r.text)...) <= mostTokens-reserve
+		if !fits || slices.Contains(texts, r.text) {
+			continue
+		}
+		says := terms(r.text)
+		isRepeated := slices.ContainsFunc(said, func(other []term) bool { return repeats(says, other) })
+		if !isRepeated && standsAlone(r.text) {
+			chosen, texts, said = append(chosen, i), append(texts, r.text), append(said, says)
 		}
 	}
 	slices.Sort(chosen)
@@ -150,13 +159,12 @@ func choose(candidates []rule) []string {
 }
 
 // repeats reports whether most of what a rule says is in another.
-func repeats(text, other string) bool {
-	own, others := terms(text), terms(other)
+func repeats(own, others []term) bool {
 	shared := 0
 	for _, term := range own {
 		if slices.Contains(others, term) {
 			shared++
 		}
 	}
-	return text == other || len(own) > 1 && 4*shared >= 3*len(own)
+	return len(own) > 1 && 4*shared >= 3*len(own)
 }

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -144,7 +145,7 @@ func (s *Skill) outline() (headings string, whenToUse []string) {
 		case line[0] == '#':
 			title := strings.TrimLeft(line, "# ")
 			all.WriteString(title + "\n")
-			isListing = len(title) < 30 && whenToUseTitle().MatchString(title)
+			isListing = isWhenToUse(title)
 		case !isListing:
 		case isException(strings.Trim(line, "*")):
 			isListing = false
@@ -153,4 +154,13 @@ func (s *Skill) outline() (headings string, whenToUse []string) {
 		}
 	}
 	return all.String(), whenToUse
+}
+
+// isWhenToUse spares most headings the pattern.
+func isWhenToUse(title string) bool {
+	openings := []string{"when", "activ", "trigger", "keyword", "cu"}
+	opensSo := func(start string) bool {
+		return len(title) >= len(start) && strings.EqualFold(title[:len(start)], start)
+	}
+	return len(title) < 30 && slices.ContainsFunc(openings, opensSo) && whenToUseTitle().MatchString(title)
 }

@@ -26,8 +26,10 @@ var (
 	remedy = spec.Pattern(`(?i)\b(?:always|instead|rather than|before you)\b`)
 	// restriction confines the rules under a heading or a sentence.
 	restriction = spec.Pattern(`(?i)^only\b|\bonly\W*$|^(?:in|for) (?:tests|development|production)\b`)
+	// banOfDeeds is a heading that the items below it finish with a verb.
+	banOfDeeds = spec.Pattern(`(?i)^must not(?: do)?\W*$`)
 	// conditions is a sentence whose list says when something holds, and not what to do.
-	conditions = spec.Pattern(`(?i)\b(?:when|if|whenever|cuando|si):$`)
+	conditions = spec.Pattern(`(?i)\b(?:when|if|whenever|cuando|si|(?:wants?|needs?|asks?|asked) to):$|\bthis skill\b.*:$`)
 )
 
 // rules finds the statements in one section.
@@ -49,7 +51,11 @@ func (s section) rules() []rule {
 			rules = append(rules, found...)
 			continue
 		case list:
-			rules = append(rules, s.list(lead, e.lines, isBad && !isExplainedBan)...)
+			found := s.list(lead, e.lines, isBad && !isExplainedBan)
+			if e.isNumbered && !s.under(central) {
+				found = slices.DeleteFunc(found, rule.mayBeStep)
+			}
+			rules = append(rules, found...)
 		case table:
 			rules = append(rules, rows(e.lines, isBad)...)
 		case code:
@@ -57,7 +63,7 @@ func (s section) rules() []rule {
 		}
 		lead = ""
 	}
-	rules = slices.Concat(fromHeading(title, samples), s.fromSamples(samples), rules)
+	rules = slices.Concat(fromHeading(title, samples), fromSamples(samples), rules)
 	if title != s.title() {
 		for i := range rules {
 			rules[i].weight++
@@ -89,7 +95,7 @@ func (s section) paragraph(text string) (rules []rule, last string) {
 			rules = append(rules, rule{sentence, instruction})
 		case modal().MatchString(sentence) && !strings.HasSuffix(sentence, ":"):
 			rules = append(rules, rule{sentence, advice})
-		case s.under(central) && !s.isWarning() && strings.HasSuffix(sentence, ".") && length(sentence) >= 6:
+		case s.under(central) && !s.isWarning() && strings.HasSuffix(sentence, ".") && length(sentence) >= 6 && limiting().MatchString(sentence):
 			rules = append(rules, rule{sentence, fillsUp})
 		}
 	}
@@ -121,6 +127,8 @@ func (s section) list(lead string, items []string, isBad bool) (rules []rule) {
 			// So may this, after a sentence of its own.
 		case !isBad && isUnmarked && isInDoubt && !binding().MatchString(text):
 			// Nothing tells whether it is to be done or not.
+		case isBad && isUnmarked && banOfDeeds().MatchString(s.title()) && !strings.HasSuffix(firstWord(text), "ing") && startsWithWord(text):
+			rules = append(rules, rule{"Don't " + strings.ToLower(text[:1]) + text[1:], advice})
 		case isBad || isMarkedBad:
 			rules = append(rules, rule{forbid(text), advice})
 		case checklist().MatchString(s.title()):
@@ -132,6 +140,8 @@ func (s section) list(lead string, items []string, isBad bool) (rules []rule) {
 		case restriction().MatchString(opening):
 		case isInstruction:
 			rules = append(rules, rule{s.withSubject(text), instruction})
+		case !limiting().MatchString(text):
+			// It only describes.
 		case length(text) >= 7 && s.under(central) && !label().MatchString(text):
 			rules = append(rules, rule{text, statement})
 		case length(text) >= 5 && s.under(central) && !leads:
@@ -143,6 +153,11 @@ func (s section) list(lead string, items []string, isBad bool) (rules []rule) {
 	}
 	return rules
 }
+
+// startsWithWord is false for a text that opens with code or a name in capitals.
+func startsWithWord(text string) bool { return plainWord().MatchString(text) }
+
+var plainWord = spec.Pattern(`^[A-Za-z][a-z-]+ `)
 
 // topic is the heading, if it is short and says what its rules are about.
 func (s section) topic() string {
@@ -157,7 +172,7 @@ func (s section) topic() string {
 
 // withSubject puts the topic before an item that is too short to say what it is about.
 func (s section) withSubject(text string) string {
-	if length(text) >= 6 || s.topic() == "" {
+	if length(text) >= 6 || s.topic() == "" || label().MatchString(text) {
 		return text
 	}
 	return s.topic() + ": " + lowerFirst(text)

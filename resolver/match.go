@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"specwatch/openspec"
+	"github.com/sourcegraph/conc/iter"
 )
 
 // mostSkills is how many skills go into one prompt.
@@ -68,7 +68,11 @@ func (r *Registry) Resolve(q Query) Resolution {
 		return cmp.Or(rank[a.by]-rank[b.by], cmp.Compare(b.score, a.score), cmp.Compare(a.skill.Scope, b.skill.Scope))
 	})
 	// Each skill keeps its rules, so this works them out side by side for the loop below.
-	openspec.Each(verdicts[:min(len(verdicts), mostSkills)], func(v verdict) bool { return v.by != "" && v.skill.Rules() != nil })
+	iter.ForEach(verdicts[:min(len(verdicts), mostSkills)], func(v *verdict) {
+		if v.by != "" {
+			v.skill.Rules()
+		}
+	})
 	resolution := Resolution{Skills: []Match{}, Conventions: r.Conventions}
 	for _, v := range verdicts {
 		reason := Reason{Name: v.skill.Name, Why: v.why}

@@ -21,6 +21,8 @@ const (
 type element struct {
 	kind  elementKind
 	lines []string
+	// isNumbered is set for a list that opens with a number.
+	isNumbered bool
 }
 
 // section is a heading, with the headings above it, and what stands under it.
@@ -61,7 +63,7 @@ func sectionsOf(text string) []section {
 			if n := len(s.elements); continues && n > 0 && s.elements[n-1].kind == kind {
 				s.elements[n-1].lines = append(s.elements[n-1].lines, text)
 			} else {
-				s.elements = append(s.elements, element{kind, []string{text}})
+				s.elements = append(s.elements, element{kind, []string{text}, strings.HasPrefix(line.Text, "1.")})
 			}
 			open = true
 		}

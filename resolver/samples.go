@@ -73,19 +73,8 @@ func (s sample) rule() string {
 	return says
 }
 
-// preference words a comment that only names a way.
-func (s sample) preference() string {
-	if length(s.says) < 3 || dated().MatchString(s.says) || verbs[firstWord(s.says)] || !standsAlone(s.says) {
-		return ""
-	}
-	if s.isBad {
-		return "avoid " + lowerFirst(s.says)
-	}
-	return "prefer " + lowerFirst(s.says)
-}
-
 // fromSamples takes the comments that are rules by themselves, or else pairs an old way with a new one.
-func (s section) fromSamples(samples []sample) (rules []rule) {
+func fromSamples(samples []sample) (rules []rule) {
 	if len(samples) == 2 && samples[0].isBad != samples[1].isBad {
 		if samples[0].isBad {
 			rules = replacements(samples[0], samples[1])
@@ -96,8 +85,6 @@ func (s section) fromSamples(samples []sample) (rules []rule) {
 	for _, one := range samples {
 		if text := one.rule(); text != "" {
 			rules = append(rules, rule{text, advice})
-		} else if text := one.preference(); text != "" && s.topic() != "" {
-			rules = append(rules, rule{s.topic() + ": " + text, fillsUp})
 		}
 	}
 	return rules

@@ -88,15 +88,15 @@ var mayBeInWord = func() (table [256]bool) {
 func (v *vocabulary) count(text string, counts []float64) (length int) {
 	previous := ""
 	for end := 0; end < len(text); end++ {
-		start, isBeyondASCII := end, false
+		start, allBits := end, byte(0)
 		for ; end < len(text) && mayBeInWord[text[end]]; end++ {
-			isBeyondASCII = isBeyondASCII || text[end] >= utf8.RuneSelf
+			allBits |= text[end]
 		}
 		if start == end {
 			continue
 		}
 		run := text[start:end]
-		if isBeyondASCII {
+		if allBits >= utf8.RuneSelf {
 			for word := range words(run) {
 				v.countWord("", word, counts)
 			}

@@ -26,7 +26,8 @@ var verbs = set(`add adopt aim allow always annotate apply ask assert avoid awai
 	measure merge migrate minimize mock move name never open pass pin place prefer prefix preload preserve prevent provide push put raise read rebase record
 	refactor register reject remove rename replace report request require rerun reset resolve respect retry return reuse review revoke roll rotate run sanitize save
 	scope select send separate set share sign skip sort specify split squash start state stop store tag test throw track treat try turn update upgrade use validate
-	verify wait wrap write leverage maintain organize usa usar evita evitar nunca siempre crea crear escribe escribir mantén prefiere`)
+	verify wait wrap write leverage maintain organize assume bypass duplicate generate hard-code hardcode ignore inline manage mix modify mutate
+	omit output rely swallow tolerate trust usa usar evita evitar nunca siempre crea crear escribe escribir mantén prefiere`)
 
 const (
 	goodSigns = "✅✓✔👍"
@@ -39,9 +40,17 @@ var (
 	negative = spec.Pattern(`(?i)^(?:no|not|never|don't|do not|avoid|nunca|evita|evitar)\b|^(?:不要|禁止|避免)`)
 	// pointing words only make sense beside the rest of the skill.
 	pointing = spec.Pattern(`(?i)\b(?:the following|as follows|below|above|like so|see also|you are|for that|here|` +
-		`(?:option|step|phase) \d|which one|(?:the|that) (?:gate|table|tree|list|checklist)|that file|the result|those)\b|\b(?:this|these)\b(?: \w+)?|` +
+		`(?:option|step|phase) \d|which one|(?:the|that) (?:gate|table|(?:decision )?trees?|list|checklist|files)|skip sections|all (?:two|three|four|five)|that file|the result|those)\b|\b(?:this|these)\b(?: \w+)?|` +
 		`^(?:see|why|impact|note|that|it|its|they|both|otherwise|then|now|also|once \w+ed|esto|complement)\b|^(?:don't |do not )?\w+ (?:it|them)\b|` +
-		`^if \w+, (?:it|they)\b|\bthen:?$|https?://|你是`)
+		`^if \w+, (?:it|they)\b|\bthen:?$|https?://|你是|` +
+		`^avoid: not\b|^(?:purpose|goal|example|result|why|problem|reason|code):|^(?:don't |do not |never )?(?:use|define|call|apply) (?:for|if|once|in|with|to|when|on)\b`)
+	// limiting words make a plain statement a rule.
+	limiting = spec.Pattern(`(?i)\b(?:only|no|not|required|optional|mandatory|max(?:imum)?|min(?:imum)?|at (?:least|most)|every|each|all|use|before|default)\b`)
+	// fragment is a line of a legend, an example's caption, or a sentence that has lost its subject.
+	fragment = spec.Pattern(`(?i)^(?:[\w ]+: )?\w+ [-–—] |^(?:bad|good|wrong|correct)\b[^:]{0,12}:|^(?:must|should) be\b|^when to use\b|^"`)
+	aside    = spec.Pattern(`\s*\([^()]*\)`)
+	// titled is a name in capitals that opens with what could be a verb, such as "Merge Commit".
+	titled     = spec.Pattern(`^[A-Z][a-z]+(?: and| or)? [A-Z][a-z]+(?:$|:| \()`)
 	ownPlace   = spec.Pattern(`(?i)^this (?:project|repo|repository|codebase|app)$`)
 	quotedCode = spec.Pattern("`[^`]*`")
 	// condition opens "If x, do y".
@@ -56,15 +65,30 @@ func firstWord(text string) string {
 
 // standsAlone is false for a text that points at others, asks, or is a piece of a diagram or a numbered list.
 func standsAlone(text string) bool {
-	if strings.Contains(text, "Glob(") || strings.Contains(text, "Read(") {
+	if strings.Contains(text, "Glob(") || strings.Contains(text, "Read(") || strings.Contains(text, "references/") {
 		return false // it tells an agent how to look through the skill's own files
 	}
 	prose := quotedCode().ReplaceAllString(text, "code")
-	if length(prose) < 3 || strings.HasSuffix(prose, "?") || unicode.IsDigit(rune(prose[0])) {
+	if saysTooLittle(prose) || strings.HasSuffix(prose, "?") || unicode.IsDigit(rune(prose[0])) || fragment().MatchString(prose) || lacksSubject(prose) {
 		return false
 	}
 	isPiece := strings.ContainsAny(prose, goodSigns+badSigns+"│├└─") || strings.Contains(prose, "->")
 	return !isPiece && !slices.ContainsFunc(pointing().FindAllString(prose, -1), func(found string) bool { return !ownPlace().MatchString(found) })
+}
+
+// saysTooLittle does not count what is in brackets, or a label that only names a topic.
+func saysTooLittle(prose string) bool {
+	prose = aside().ReplaceAllString(prose, "")
+	if topic, rest, isLabelled := strings.Cut(prose, ": "); isLabelled && length(topic) <= 3 && !binding().MatchString(topic) {
+		return length(rest) < 3 && !imperative(rest)
+	}
+	return length(prose) < 3
+}
+
+// lacksSubject is true for a line such as "Validates the input".
+func lacksSubject(prose string) bool {
+	verb, isThirdPerson := strings.CutSuffix(firstWord(prose), "s")
+	return isThirdPerson && verbs[verb] && !label().MatchString(prose) && !modal().MatchString(prose) && !strings.Contains(prose, " are ")
 }
 
 // imperative reports whether text tells the reader to do something.
@@ -76,7 +100,7 @@ func imperative(text string) bool {
 	}
 	word, _, hasMore := strings.Cut(text, " ")
 	isLabel := strings.HasSuffix(word, ":") && !binding().MatchString(word) // as in "Fix: a bug fix"
-	return verbs[firstWord(text)] && hasMore && !isLabel
+	return verbs[firstWord(text)] && hasMore && !isLabel && !titled().MatchString(text)
 }
 
 // length counts words, and two ideographs as one.
@@ -114,8 +138,8 @@ func Tokens(lines ...string) int {
 // lowerFirst lets a phrase go on a sentence, unless it opens with a name.
 func lowerFirst(text string) string {
 	word, rest, _ := strings.Cut(text, " ")
-	titled := rest != "" && unicode.IsUpper(rune(rest[0])) && !verbs[strings.ToLower(word)] // "Server Component"
-	if _, isName := techNamed[strings.ToLower(word)]; isName || titled || len(word) < 2 || word[1:] != strings.ToLower(word[1:]) || word[0] >= utf8.RuneSelf {
+	isTitled := rest != "" && unicode.IsUpper(rune(rest[0])) && !verbs[strings.ToLower(word)] // "Server Component"
+	if _, isName := techNamed[strings.ToLower(word)]; isName || isTitled || len(word) < 2 || word[1:] != strings.ToLower(word[1:]) || word[0] >= utf8.RuneSelf {
 		return text
 	}
 	return strings.ToLower(text[:1]) + text[1:]
