@@ -36,17 +36,11 @@ func (r *Reader) recoverBases(ctx context.Context, views []*View, depth lookBack
 }
 
 func (r *Reader) readArchivesOf(domains []merge.Domain, depth lookBack) []*merge.Archived {
-	folders, _ := r.Tree.Archives() // a failed read stops any write
 	if depth == recentArchives {
-		folders = recent(folders)
+		return r.readPastArchives(r.recentFolders(), domains)
 	}
+	folders, _ := r.Tree.Archives() // a failed read stops any write
 	return r.Tree.ReadArchives(&r.engine.archives, folders, openspec.AmongDomains(domains...))
-}
-
-// recent keeps the latest archived folders, which are all that status, validate and check look at.
-func recent(folders []openspec.Name) []openspec.Name {
-	const most = 200
-	return folders[max(0, len(folders)-most):]
 }
 
 func recoverFromArchives(views []*View, archives []*merge.Archived) {
@@ -72,9 +66,9 @@ func (r *Reader) recoverFromGit(ctx context.Context, views []*View) {
 	for version := range deltas {
 		files = append(files, version.Path)
 	}
-	addedIn, _ := r.past().Introduced(ctx, files, openspec.ChangesDir, openspec.ArchiveDir)
-	committedDeltas, _ := r.past().Versions(ctx, deltas)
-	specsThen, _ := r.past().Versions(ctx, r.specsAt(addedIn, views))
+	addedIn, _ := r.memo().past.Introduced(ctx, files, openspec.ChangesDir, openspec.ArchiveDir)
+	committedDeltas, _ := r.memo().past.Versions(ctx, deltas)
+	specsThen, _ := r.memo().past.Versions(ctx, r.specsAt(addedIn, views))
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
 			past := pastSpecs{r.Specs, addedIn[delta.File], specsThen}
@@ -124,11 +118,11 @@ func (r *Reader) committedDeltas(ctx context.Context, views []*View) map[clone.V
 	for _, v := range views {
 		dirs = append(dirs, v.Change.Name.Dir())
 	}
-	_ = r.past().List(ctx, dirs...) // it fails where there is no commit yet
+	_ = r.memo().past.List(ctx, dirs...) // it fails where there is no commit yet
 	deltas := map[clone.Version][]byte{}
 	for _, v := range views {
 		for _, delta := range v.Change.Deltas {
-			if r.past().Has(delta.File) {
+			if r.memo().past.Has(delta.File) {
 				deltas[atHead(delta)] = v.Change.Files[v.Change.Local(delta.File)].Data
 			}
 		}
@@ -158,8 +152,8 @@ func (r *Reader) askGitAhead(ctx context.Context, names []openspec.Name) {
 	if len(names) == 0 || r.listWithSpecs(ctx, names) != nil {
 		return
 	}
-	deltas := slices.DeleteFunc(r.past().Listed(), func(file string) bool { return !openspec.IsPlacedAsDelta(file) })
-	_, _ = r.past().Introduced(ctx, deltas, openspec.ChangesDir, openspec.ArchiveDir)
+	deltas := slices.DeleteFunc(r.memo().past.Listed(), func(file string) bool { return !openspec.IsPlacedAsDelta(file) })
+	_, _ = r.memo().past.Introduced(ctx, deltas, openspec.ChangesDir, openspec.ArchiveDir)
 }
 
 // listWithSpecs asks which files HEAD has in some changes, and among the main specs.
@@ -168,7 +162,7 @@ func (r *Reader) listWithSpecs(ctx context.Context, names []openspec.Name) error
 	for _, name := range names {
 		dirs = append(dirs, name.Dir())
 	}
-	return r.past().List(ctx, dirs...)
+	return r.memo().past.List(ctx, dirs...)
 }
 
 func mayBeFor(delta merge.Source, domain merge.Domain) bool {

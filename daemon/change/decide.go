@@ -109,7 +109,7 @@ func (r *Reader) decideOnFoundation(ctx context.Context, v *View, news phases.Ne
 		Graph:       v.Graph,
 		Gates:       gates,
 		Specs:       r.specsFor(v),
-		Merges:      r.merges,
+		Merges:      &r.memo().merges,
 		WaitsFor:    v.foundation.direct,
 		Local:       v.State.Local,
 		Problems:    slices.Concat(v.ProjectProblems, gateProblems, v.foundation.problems),

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"specwatch/daemon/state"
 	"specwatch/daemon/store"
@@ -19,7 +20,6 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
-	"specwatch/openspec/merge"
 )
 
 // Engine works on one project's changes. It is safe to share between goroutines,
@@ -29,15 +29,12 @@ type Engine struct {
 	notify Notifier
 
 	archives openspec.ArchiveIndex
-	merges   merge.Memo
+	memo     atomic.Pointer[memo]
 	// writeTurn lets this process's writers have the project's lock in the order in which they came.
 	writeTurn chan struct{}
 
 	identityMutex sync.Mutex
 	knownIdentity gitstore.Identity
-
-	pastMutex sync.Mutex
-	past      *clone.Past
 }
 
 // Notifier hears of what an operation has done before its own work: finishing an
@@ -63,16 +60,6 @@ func (e *Engine) identity(ctx context.Context) gitstore.Identity {
 	return identity
 }
 
-// pastOf keeps git's answers from one reading to the next, until git has done anything.
-func (e *Engine) pastOf(c *clone.Clone) *clone.Past {
-	e.pastMutex.Lock()
-	defer e.pastMutex.Unlock()
-	if e.past == nil || !e.past.HoldsFor(c) {
-		e.past = c.Past()
-	}
-	return e.past
-}
-
 // Peek opens the project exactly as it is, and writes nothing. The caller closes the reader.
 func (e *Engine) Peek(ctx context.Context) (*Reader, error) {
 	folder, err := store.Open(ctx, e.Paths())
@@ -96,9 +83,8 @@ func (e *Engine) peekForWriting(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	// What is saved rests on nothing that an earlier operation has worked out.
-	r.past = sync.OnceValue(func() *clone.Past { return r.Clone.Past() })
-	r.merges = nil
+	e.memo.Store(nil)
+	r.memo = sync.OnceValue(func() *memo { return newMemo(r.Clone) })
 	disk.FailAfterReadError(r.ConfigProblems(), &r.Tree.Disk, &r.State)
 	return r, nil
 }

@@ -99,15 +99,15 @@ func (r *Reader) observe(ctx context.Context, name openspec.Name, ask gitQuestio
 // A live change usually has edits, so it is not looked at.
 func (r *Reader) isAsCommitted(ctx context.Context, v *View, edited []string) bool {
 	name := v.Change.Name
-	if v.State.Live || r.past().List(ctx, name.Dir()) != nil {
+	if v.State.Live || r.memo().past.List(ctx, name.Dir()) != nil {
 		return false
 	}
 	for file, content := range v.Change.Files {
-		if !r.past().HasExactly(name.Path(file), content.Data) {
+		if !r.memo().past.HasExactly(name.Path(file), content.Data) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(edited, func(file string) bool { return !v.Change.Has(file) && r.past().Has(name.Path(file)) })
+	return !slices.ContainsFunc(edited, func(file string) bool { return !v.Change.Has(file) && r.memo().past.Has(name.Path(file)) })
 }
 
 // attributeWithGit gathers the evidence on who has edited some files, and updates the view's state to suit.

@@ -12,7 +12,6 @@ import (
 	"specwatch/daemon/state"
 	"specwatch/daemon/store"
 	"specwatch/daemon/workspace"
-	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
@@ -34,11 +33,9 @@ type Reader struct {
 	engine    *Engine
 	isWatched func() bool
 	presences func() phases.Presences
-	// past is for a project in git, and ahead is the work of asking it before the answers are needed.
-	past  func() *clone.Past
+	memo      func() *memo
+	// ahead is the work of asking git before the answers are needed.
 	ahead conc.WaitGroup
-	// merges is nil for an operation that writes.
-	merges *merge.Memo
 
 	digestOnce sync.Once
 	digest     spec.Digest
@@ -60,12 +57,12 @@ type Reader struct {
 }
 
 func newReader(engine *Engine, folder *store.Folder) *Reader {
-	r := &Reader{Folder: folder, engine: engine, merges: &engine.merges, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
+	r := &Reader{Folder: folder, engine: engine, schemas: map[string]func() (openspec.Schema, diag.Problems){}}
 	r.isWatched = sync.OnceValue(r.IsWatched)
 	r.indexes = map[spec.Digest]*evidence.Index{}
 	r.layers = map[openspec.Name]*layer{}
 	r.activeDeltas = sync.OnceValue(func() *merge.Ledger { return activeDeltasIn(r.Tree) })
-	r.past = sync.OnceValue(func() *clone.Past { return engine.pastOf(r.Clone) })
+	r.memo = sync.OnceValue(func() *memo { return engine.sharedMemo(r.Clone) })
 	r.presences = sync.OnceValue(r.Presences)
 	r.Keeper = sync.OnceValue(func() *workspace.Keeper { return workspace.KeeperAt(r.Paths) })
 	r.Agents = sync.OnceValue(func() state.Agents {

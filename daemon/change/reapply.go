@@ -13,13 +13,13 @@ import (
 
 // ArchiveWarnings are of the recent archives: those whose merge a main spec has lost, and those that have bypassed specwatch.
 func (r *Reader) ArchiveWarnings() (warnings diag.Problems) {
-	folders, _ := r.Tree.Archives() // audit reports an archive that cannot be listed
-	for _, lost := range r.Tree.FindUndone(&r.engine.archives, r.Specs, recent(folders)) {
+	folders := r.recentFolders()
+	for _, lost := range r.Tree.FindUndone(&r.engine.archives, r.Specs, folders) {
 		for _, undone := range lost.Undone {
 			warnings = append(warnings, undone.Problem())
 		}
 	}
-	for _, folder := range r.Bypassed(recent(folders)) {
+	for _, folder := range r.Bypassed(folders) {
 		warnings = append(warnings, BypassWarning(folder))
 	}
 	return warnings

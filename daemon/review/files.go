@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/query"
 	"specwatch/daemon/review/markdown"
 	"specwatch/openspec"
@@ -25,13 +26,17 @@ type file struct {
 	IsOpen  bool
 	// versioned, if set, completes the links to its images.
 	versioned func(link string) string
+	// rendered, if set, waits for the HTML that is being made beside the rest of the page.
+	rendered func() template.HTML
 }
 
 func (c changePage) filesOf(phase phases.ID, areOpen bool) (files []file) {
 	for _, document := range c.Documents {
 		if document.Phase == phase {
 			name := strings.TrimPrefix(document.Path, c.Dir+"/")
-			files = append(files, file{document, name, c.revisedFor(phase), areOpen, c.versioned})
+			f := file{Document: document, Name: name, NotesTo: c.revisedFor(phase), IsOpen: areOpen, versioned: c.versioned}
+			f.rendered = change.InBackground(f.render)
+			files = append(files, f)
 		}
 	}
 	return files
@@ -55,6 +60,13 @@ func (c changePage) revisedFor(phase phases.ID) phases.ID {
 
 // HTML renders the file.
 func (f file) HTML() template.HTML {
+	if f.rendered != nil {
+		return f.rendered()
+	}
+	return f.render()
+}
+
+func (f file) render() template.HTML {
 	document := documentAt(f.Path, f.Text)
 	document.Name, document.TakesNotes = f.Name, f.NotesTo != ""
 	if image := document.Image; f.versioned != nil {

@@ -85,6 +85,7 @@ func render[T any](w http.ResponseWriter, status int, f frame[T]) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Length", strconv.Itoa(page.Len())) // which spares sending it in chunks
 	w.WriteHeader(status)
 	_, _ = page.WriteTo(w) // the reader may have left
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/yuin/goldmark/v2/ast"
@@ -61,12 +62,13 @@ func (r *rendering) number(line int) string {
 		return ""
 	}
 	r.numbered = line
+	digits := strconv.Itoa(line)
+	attributes := `class="line" id="` + escape(r.Name) + ":" + digits + `" data-line="` + digits + `"`
 	if !r.TakesNotes {
-		return fmt.Sprintf(`<span class="line" id="%s:%d" data-line="%[2]d"></span>`, escape(r.Name), line)
+		return "<span " + attributes + "></span>"
 	}
-	quote := diag.Shorten(strings.TrimSpace(r.lines[line-1]), QuoteLength)
-	const button = `<button class="line" tabindex="-1" id="%s:%d" data-line="%[2]d" data-quote="%s" aria-label="Note on line %[2]d"></button>`
-	return fmt.Sprintf(button, escape(r.Name), line, escape(quote))
+	quote := escape(diag.Shorten(strings.TrimSpace(r.lines[line-1]), QuoteLength))
+	return "<button " + attributes + ` tabindex="-1" data-quote="` + quote + `" aria-label="Note on line ` + digits + `"></button>`
 }
 
 func (r *rendering) numbering(next html.NodeRenderer) html.NodeRenderer {
