@@ -89,7 +89,7 @@ case $from in
 esac
 
 if [ -d "$source/cmd/specwatch" ]; then
-  need go "Go is not installed, or not on PATH. Get Go 1.26 or later from https://go.dev/dl/, or install --from a release archive."
+  need go "Go is not installed, or not on PATH. Get Go 1.27 or later from https://go.dev/dl/, or install --from a release archive."
   echo "Building specwatch..."
   (cd -- "$source" && CGO_ENABLED=0 go build -o "$scratch/specwatch" ./cmd/specwatch) || fail "the build failed; nothing was changed."
 elif [ -f "$source/specwatch" ]; then

@@ -105,7 +105,7 @@ func (s *Specs) whyHidden(domain merge.Domain) (diag.Problem, bool) {
 // ReadSpec reads the spec of exactly this domain. A file that cannot be read
 // gives a document with that problem, never a missing one.
 func (t *Tree) ReadSpec(domain merge.Domain) Loaded {
-	loaded := Loaded{Main: merge.Main{Domain: domain, File: SpecFile(domain)}}
+	loaded := Loaded{Domain: domain, File: SpecFile(domain)}
 	var err error
 	if loaded.Saved, err = t.Read(loaded.File, disk.MaxParsed); err != nil {
 		loaded.Document = &spec.Document{Problems: diag.Problems{disk.Unreadable(loaded.File, err)}}

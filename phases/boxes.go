@@ -75,7 +75,7 @@ func (d *decider) readBox(label approvals.Label, digest spec.Digest, edited time
 
 // readFromFile reads a box from approvals.md alone. The first label is its own, and any others are ways to type it.
 func (d *decider) readFromFile(labels []approvals.Label, digest spec.Digest, edited time.Time) reading {
-	box := reading{Box: approvals.Box{Label: labels[0], Digest: digest}}
+	box := reading{Label: labels[0], Digest: digest}
 	for i, found := range d.sheet.found.Boxes {
 		if !slices.ContainsFunc(labels, found.Matches) {
 			continue

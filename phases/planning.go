@@ -134,7 +134,7 @@ func (d *decider) readPlanApproval(n Node, approvable, fastForward bool) reading
 		return d.readFromFile([]approvals.Label{box.Label}, box.Digest, c.edited)
 	}
 	if !approvable {
-		return reading{Box: approvals.Box{Label: n.ID.Box(approvals.Approve)}}
+		return reading{Label: n.ID.Box(approvals.Approve)}
 	}
 	approve := d.readApproval(n.ID, c)
 	_, isHeld := d.holds[n.ID]

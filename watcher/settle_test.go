@@ -17,7 +17,7 @@ func onFakeClock(t *testing.T, test func(s *settler, tr *tree, pass func(time.Du
 	synctest.Test(t, func(t *testing.T) {
 		s := newSettler(30*time.Millisecond, 2*time.Second)
 		var heard []Unit
-		tr := &tree{Tree: Tree{Settled: func(u Unit) { heard = append(heard, u) }}, life: t.Context()}
+		tr := &tree{Settled: func(u Unit) { heard = append(heard, u) }, life: t.Context()}
 		test(s, tr, func(span time.Duration, want ...Unit) {
 			t.Helper()
 			heard = nil

@@ -8,7 +8,7 @@ import (
 
 func TestWhatNeedsAPerson(t *testing.T) {
 	top := t.TempDir()
-	job := Job{Process: Process{Dir: top}, Top: top, Permits: PermitsFor([]string{"make test"}, nil)}
+	job := Job{Dir: top, Top: top, Permits: PermitsFor([]string{"make test"}, nil)}
 	// Each call has what its question must show, or "" where there is none.
 	for text, shown := range map[string]string{
 		`"kind":"execute","title":"make test"`:                                             "",

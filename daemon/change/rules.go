@@ -10,7 +10,6 @@ import (
 	"specwatch/gitstore/clone"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/disk"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
 )
@@ -26,7 +25,7 @@ func (r *Reader) TreeAt(ctx context.Context, commit clone.Commit, files []string
 	for version, data := range found {
 		_ = afero.WriteFile(memory, version.Path, data, 0o600) // memory takes any file
 	}
-	return &openspec.Tree{Disk: disk.Disk{Fs: memory}}, err
+	return &openspec.Tree{Fs: memory}, err
 }
 
 // JudgeBy has the reader go by a commit's config and schemas, so that a branch cannot loosen its own gates. They need

@@ -28,7 +28,7 @@ var actions = map[string]action{
 	"revise": revise,
 	"new":    begin,
 	"withdraw": func(ctx context.Context, p *project.Project, form url.Values) (change.Result, error) {
-		ask := phases.Ask{Label: approvals.Label{Verb: approvals.Withdraw, Subject: form.Get("box")}}
+		ask := phases.Ask{Verb: approvals.Withdraw, Subject: form.Get("box")}
 		ask.TakesBackNotes = true // the page hands them back to be edited
 		return p.Act(ctx, form.Get("change"), phases.Request{Ticks: []phases.Ask{ask}})
 	},

@@ -54,7 +54,7 @@ func (c child) asker() func(context.Context, string) bool {
 	asked := 0
 	return func(ctx context.Context, action string) bool {
 		asked++
-		request := phases.PermissionRequest{Run: c.ID, Permission: phases.Permission{Number: asked, Action: action}}
+		request := phases.PermissionRequest{Run: c.ID, Number: asked, Action: action}
 		if err := c.tell(change.Input{Requested: &request}); err != nil {
 			return false // nobody has been asked
 		}

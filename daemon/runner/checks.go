@@ -143,7 +143,7 @@ func (c child) runBaseline(ctx context.Context) (*phases.Baseline, error) {
 
 // runLanding merges the change's code with the user's folder, and tests the result unless exactly that has passed.
 func (c child) runLanding(ctx context.Context) (*phases.Landing, error) {
-	landing := &phases.Landing{Checks: phases.Checks{Subject: c.Job.ChecksSubject}}
+	landing := &phases.Landing{Subject: c.Job.ChecksSubject}
 	if operation := c.keeper.Clone().Busy(ctx, "."); operation != "" && operation != clone.IndexUpdate {
 		landing.Obstacle = "git is in the middle of a " + string(operation)
 		return landing, nil

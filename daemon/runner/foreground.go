@@ -120,7 +120,7 @@ func (r *Runner) archiveStep(ctx context.Context, name openspec.Name, request ph
 // Land ticks a change's land box, and waits until its code is in the user's folder, whoever carries that out.
 func (r *Runner) Land(ctx context.Context, text string, progress Progress) (change.Result, error) {
 	const pollInterval = 50 * time.Millisecond
-	request := phases.Request{Ticks: []phases.Ask{{Label: approvals.Label{Verb: approvals.Land}}}}
+	request := phases.Request{Ticks: []phases.Ask{{Verb: approvals.Land}}}
 	step, err := r.engine.Act(ctx, text, request)
 	for err == nil {
 		step, err = r.Finish(ctx, step, CommandRuns, progress)

@@ -35,12 +35,12 @@ const maxLanding = 256 << 20
 
 // Plan reads the files that a merge replaces, and those that it replaces them with.
 func (l *Looker) Plan(ctx context.Context, onto, merged snapshot.Tree) (Plan, error) {
-	plan := Plan{Landing: openspec.Landing{Onto: string(onto), Merged: string(merged)}}
+	plan := Plan{Onto: string(onto), Merged: string(merged)}
 	differences, err := l.repo.Diff(ctx, onto, merged)
 	if err != nil {
 		return plan, err
 	}
-	landed := Record{Code: evidence.Code{Place: evidence.InPlace, ByAgent: true}}
+	landed := Record{Place: evidence.InPlace, ByAgent: true}
 	landed.setFiles(differences)
 	plan.Code = landed.Code
 	// The files are read before git is asked about them, so an edit is seen by git, or else by the write.

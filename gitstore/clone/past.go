@@ -66,7 +66,7 @@ func (p *Past) List(ctx context.Context, dirs ...string) error {
 		}
 		for _, record := range records {
 			description, file, _ := strings.Cut(record, "\t")
-			hash := description[strings.LastIndexByte(description, ' ')+1:]
+			_, hash, _ := strings.CutLast(description, " ")
 			p.objects[strings.TrimPrefix(file, p.clone.project+"/")] = hash
 		}
 		for _, dir := range some {

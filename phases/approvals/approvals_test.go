@@ -46,7 +46,7 @@ func TestAFileIsWrittenAsItWasRead(t *testing.T) {
 
 func TestBoxesAreFoundByDigestAndByLabel(t *testing.T) {
 	f := approvals.Parse(whole)
-	want := []approvals.Tick{{Label: approvals.Label{Verb: approvals.Approve, Subject: "proposal"}, Digest: "aa11"}}
+	want := []approvals.Tick{{Verb: approvals.Approve, Subject: "proposal", Digest: "aa11"}}
 	if got := f.Ticks(); !slices.Equal(got, want) {
 		t.Errorf("the ticks are %+v", got)
 	}
