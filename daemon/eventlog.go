@@ -45,6 +45,9 @@ func (e *eventLog) started(paths state.Paths) {
 		e.log.Info().Msg(fmt.Sprintf("the store is %s, and the files are in %s", mode, filepath.Join(paths.Files, openspec.Dir)))
 	}
 	e.log.Info().Msg("history: git --git-dir " + ShellWord(paths.HistoryDir()) + " log --stat")
+	if paths.Shared.ID != "" {
+		e.log.Info().Msg(fmt.Sprintf("the files are in the store %s, at %s", paths.Shared.ID, paths.Files))
+	}
 	inbox := filepath.Join(paths.Files, openspec.InboxDir)
 	e.log.Info().Msg("to start a change, save a proposal in " + inbox + "; then tick the boxes in its approvals.md")
 }

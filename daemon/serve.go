@@ -88,8 +88,8 @@ func (s shared) watchUntilReplaced(ctx context.Context, user state.User, root st
 		return err
 	}
 	dir := root
-	if project.StoreLocation().Current.IsInProject() {
-		dir = filepath.Join(root, openspec.Dir)
+	if paths := project.Paths(); paths.Store.Current.IsInProject() {
+		dir = filepath.Join(paths.Files, openspec.Dir)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -111,8 +111,8 @@ func (l *loop) inBackground(group *sync.WaitGroup, work func()) {
 }
 
 func (l *loop) haveFilesMoved() bool {
-	now := l.project.StoreLocation()
-	return now.Current != l.paths.Store.Current || now.Temporary != l.paths.Store.Temporary
+	now := l.project.Paths()
+	return now.Store.Current != l.paths.Store.Current || now.Files != l.paths.Files
 }
 
 // watchFiles watches all that a step depends on, apart from the local state.

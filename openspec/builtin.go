@@ -1,5 +1,7 @@
 package openspec
 
+import "go.yaml.in/yaml/v3"
+
 // The names of the built-in schemas. A project's own of the same name takes its place.
 const (
 	DefaultSchema = "spec-driven"
@@ -14,7 +16,7 @@ const deltaFiles = "specs/**/*.md"
 
 // BuiltIn is the default workflow.
 func BuiltIn() Schema {
-	s := Schema{Artifacts: []Artifact{
+	s := Schema{Name: DefaultSchema, Artifacts: []Artifact{
 		{ID: "proposal", Generates: ProposalFile},
 		{ID: "specs", Generates: deltaFiles, Requires: []string{"proposal"}},
 		{ID: "design", Generates: "design.md", Requires: []string{"proposal"}},
@@ -25,16 +27,20 @@ func BuiltIn() Schema {
 }
 
 func fixSchema() Schema {
-	s := Schema{IsShort: true, Artifacts: []Artifact{{ID: "fix", Generates: FixFile, HasDeltas: true}}}
+	s := Schema{Name: FixSchema, IsShort: true, Artifacts: []Artifact{{ID: "fix", Generates: FixFile, HasDeltas: true}}}
 	s.Apply.Tracks = FixFile
 	return s
 }
 
 func describeSchema() Schema {
-	return Schema{IsShort: true, OnlyDescribes: true, Artifacts: []Artifact{{ID: "specs", Generates: deltaFiles}}}
+	return Schema{Name: DescribeSchema, IsShort: true, OnlyDescribes: true, Artifacts: []Artifact{{ID: "specs", Generates: deltaFiles}}}
 }
 
-// ChooseSchema writes a new change's metadata. That comes before its first artifact, which would else set off the project's usual workflow.
-func (t *Tree) ChooseSchema(name Name, schema string) error {
-	return t.Write(name.Path(MetadataFile), []byte("schema: "+schema+"\n"))
+// WriteMetadata is for a new change. That comes before its first artifact, which would else set off the project's usual workflow.
+func (t *Tree) WriteMetadata(name Name, metadata Metadata) error {
+	text, err := yaml.Marshal(metadata)
+	if err != nil {
+		return err
+	}
+	return t.Write(name.Path(MetadataFile), text)
 }

@@ -17,8 +17,9 @@ import (
 // Metadata is a change's .openspec.yaml.
 type Metadata struct {
 	Schema    string `yaml:"schema"`
-	SkipSpecs bool   `yaml:"skip_specs"`
-	Retire    bool   `yaml:"retire_capabilities"`
+	SkipSpecs bool   `yaml:"skip_specs,omitempty"`
+	Retire    bool   `yaml:"retire_capabilities,omitempty"`
+	Goal      string `yaml:"goal,omitempty"`
 }
 
 // Change is a change's folder as it was at one moment.
@@ -73,9 +74,21 @@ func (t *Tree) Load(name Name) *Change {
 		}
 		c.Problems = append(c.Problems, problem)
 	})
-	c.Problems = append(c.Problems, unreadable...)
+	c.Problems = slices.Concat(c.Problems, unreadable, c.misplaced())
 	c.interpret()
 	return c
+}
+
+// misplaced finds a file where a folder belongs, and a change where none does.
+func (c *Change) misplaced() (problems diag.Problems) {
+	if slices.ContainsFunc(c.texts, func(text merge.Other) bool { return text.File == c.Name.Path(deltaFolder) && !spec.IsMarker(text.Text) }) {
+		const message, fix = "this is a file, where the folder of deltas belongs", "Move its text to specs/<domain>/spec.md, or delete it."
+		problems = append(problems, diag.Error(diag.NotAFile, 0, message, fix).In(c.Name.Path(deltaFolder)))
+	}
+	for _, folder := range nestedChanges(slices.AppendSeq(slices.Clone(c.Attachments), maps.Keys(c.Files))) {
+		problems = append(problems, c.Name.NestedProblem(folder))
+	}
+	return problems
 }
 
 func (t *Tree) include(c *Change, file string) {
@@ -101,7 +114,7 @@ func (t *Tree) peekAt(c *Change, file string) {
 func (t *Tree) Complete(c *Change, schema Schema) {
 	c.artifacts = schema.Artifacts
 	c.Attachments = slices.DeleteFunc(c.Attachments, func(file string) bool {
-		generated := slices.ContainsFunc(schema.Artifacts, func(a Artifact) bool { return a.Matches(file) })
+		generated := schema.Tracks(file) || slices.ContainsFunc(schema.Artifacts, func(a Artifact) bool { return a.Matches(file) })
 		if generated {
 			t.include(c, file)
 		}
@@ -185,12 +198,15 @@ func (t *Tree) ChangeContents(c *Change) map[string][]byte {
 type Glance struct {
 	Modified time.Time // when a file was last saved
 	Metadata Metadata
+	// Files are all by their path in the folder, and Nested are its subfolders that are changes.
+	Files, Nested []string
 }
 
 // Glance looks over a change's folder.
 func (t *Tree) Glance(name Name) Glance {
 	var g Glance
 	t.Visit(name.Dir(), func(file string, e fs.DirEntry) {
+		g.Files = append(g.Files, file)
 		if info, err := e.Info(); err == nil && info.ModTime().After(g.Modified) {
 			g.Modified = info.ModTime()
 		}
@@ -199,6 +215,7 @@ func (t *Tree) Glance(name Name) Glance {
 			_ = ReadYAML(f.Text(), &g.Metadata)
 		}
 	})
+	g.Nested = nestedChanges(g.Files)
 	if g.Modified.IsZero() {
 		if info, err := t.Stat(name.Dir()); err == nil {
 			g.Modified = info.ModTime()

@@ -39,6 +39,11 @@ type Config struct {
 	// Store is artifact_store.mode, and StoreProject the project's name there.
 	Store, StoreProject string
 	StoreLine           int
+	// Pointer is the store that has the project's tree, and References those whose specs it only reads.
+	Pointer    StoreID
+	References []StoreID
+	// MayPoint is set where there is a key "store", whatever else is wrong with the config.
+	MayPoint bool
 
 	Build, Test Command
 	// SetUp readies a workspace. It is nil where the config does not say, and "" for none.
@@ -56,7 +61,7 @@ type Config struct {
 	CommitBranch bool
 	// RequireChange are the patterns of the code that a pull request may touch only with a change.
 	RequireChange []string
-	// HasOwnKey is set where there is a key "specwatch".
+	// HasOwnKey is set where there is a key "specwatch", whatever else is wrong with the config.
 	HasOwnKey bool
 
 	Problems diag.Problems
@@ -80,7 +85,8 @@ func (t *Tree) Config() Config {
 // ParseConfig reads a config's text.
 func ParseConfig(text string) Config {
 	c := Config{Rules: map[string][]string{}, Hooks: map[Hook]Command{}}
-	c.HasOwnKey = strings.HasPrefix(text, "specwatch:") || strings.Contains(text, "\nspecwatch:") // whatever else is wrong with it
+	hasKey := func(key string) bool { return strings.HasPrefix(text, key+":") || strings.Contains(text, "\n"+key+":") }
+	c.HasOwnKey, c.MayPoint = hasKey("specwatch"), hasKey("store")
 	root, problems := ParseYAML(mendRules(text))
 	if problems != nil {
 		c.Problems = problems
@@ -98,6 +104,7 @@ func ParseConfig(text string) Config {
 	for phase, operation := range root.At("operations").entries() {
 		c.readRules(phase.Text(), operation.At("guidance"))
 	}
+	c.readStores(root)
 	c.HasOwnKey = c.HasOwnKey || root.At("specwatch").exists()
 	c.readOwn(root.At("specwatch"))
 	return c

@@ -129,7 +129,7 @@ func (t *Tree) Take(drop Drop, name Name) error {
 	if !drop.Folder {
 		err := t.MakeDir(name.Dir())
 		if err == nil && drop.Schema != "" && !t.Exists(name.Path(MetadataFile)) {
-			err = t.ChooseSchema(name, drop.Schema)
+			err = t.WriteMetadata(name, Metadata{Schema: drop.Schema})
 		}
 		if err == nil {
 			err = t.moveIn(drop.Path, name.Path(drop.File))

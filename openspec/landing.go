@@ -10,6 +10,8 @@ import (
 
 // Landing is the part of a transaction that writes a change's code into the user's folder.
 type Landing struct {
+	// Project is the root of the one whose code it is. It is set where several may share the journal.
+	Project string `json:"project,omitempty"`
 	// Onto and Merged are trees of the code's repository: the folder as it was, and as it is to be.
 	Onto   string `json:"onto"`
 	Merged string `json:"merged"`

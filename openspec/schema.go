@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,7 +40,9 @@ func (a Artifact) Matches(file string) bool {
 // Schema is a workflow, in OpenSpec's schema.yaml format. Its artifacts come
 // after those that they require.
 type Schema struct {
-	Dir string `yaml:"-"` // "" for a built-in one
+	Name string `yaml:"-"`
+	// Templates has the text of the artifacts' templates, by their names.
+	Templates func(name string) (disk.File, error) `yaml:"-"`
 	// IsShort is set for a workflow that has no explore, and OnlyDescribes for one that writes specs for code as it is.
 	IsShort       bool       `yaml:"-"`
 	OnlyDescribes bool       `yaml:"-"`
@@ -51,33 +54,73 @@ type Schema struct {
 	} `yaml:"apply"`
 }
 
-// TaskList is the file that apply works through.
-func (s Schema) TaskList() string { return cmp.Or(s.Apply.Tracks, TasksFile) }
+// TaskList is the file that apply works through, or a pattern for several.
+func (s Schema) TaskList() string {
+	if i := slices.IndexFunc(s.Artifacts, func(a Artifact) bool { return a.ID == "tasks" }); s.Apply.Tracks == "" && i >= 0 {
+		return s.Artifacts[i].Generates
+	}
+	return cmp.Or(s.Apply.Tracks, TasksFile)
+}
 
-// Schema reads the project's schema of that name, or else gives the built-in one. With problems,
-// it gives the default so that a change can still be shown.
-func (t *Tree) Schema(name string) (Schema, diag.Problems) {
+// Tracks reports whether a file of a change is a task list.
+func (s Schema) Tracks(file string) bool { return Artifact{Generates: s.TaskList()}.Matches(file) }
+
+// Schema reads the project's schema of that name, else the one in the user's folder of schemas, else gives the built-in one.
+// With problems, it gives the default so that a change can still be shown.
+func (t *Tree) Schema(name, usersDir string) (Schema, diag.Problems) {
 	name = cmp.Or(name, DefaultSchema)
-	s := Schema{Dir: path.Join(SchemasDir, name)}
-	file := s.Dir + "/schema.yaml"
-	f, err := t.Read(file, disk.MaxParsed)
+	inProject, ofUser := path.Join(SchemasDir, name), filepath.Join(usersDir, name)
 	switch {
-	case f.Data == nil && err == nil && builtIns[name] != nil:
+	case !Name(name).Valid():
+	case t.Exists(inProject + "/" + schemaFile):
+		return readSchema(name, t.Disk, inProject, inProject)
+	case usersDir != "" && disk.At(ofUser).Exists(schemaFile):
+		return readSchema(name, disk.At(ofUser), ".", filepath.ToSlash(ofUser))
+	case builtIns[name] != nil:
 		return builtIns[name](), nil
-	case !Name(name).Valid() || f.Data == nil && err == nil:
-		return BuiltIn(), diag.Problems{diag.Error(diag.UnknownSchema, 0, "there is no schema "+diag.Quote(name),
-			fmt.Sprintf("Add %s/<name>/schema.yaml, or choose %s.", SchemasDir, DefaultSchema))}
-	case err != nil:
-		return BuiltIn(), diag.Problems{disk.Unreadable(file, err)}
+	}
+	fix := fmt.Sprintf("Add %s/<name>/%s, or choose %s.", SchemasDir, schemaFile, DefaultSchema)
+	return BuiltIn(), diag.Problems{diag.Error(diag.UnknownSchema, 0, "there is no schema "+diag.Quote(name), fix)}
+}
+
+const schemaFile = "schema.yaml"
+
+// readSchema reads the schema in a folder, which problems name as shownDir.
+func readSchema(name string, from disk.Disk, dir, shownDir string) (Schema, diag.Problems) {
+	shown := path.Join(shownDir, schemaFile)
+	f, err := from.Read(path.Join(dir, schemaFile), disk.MaxParsed)
+	if err != nil {
+		problem := disk.Unreadable(shown, err)
+		problem.File = shown
+		return BuiltIn(), diag.Problems{problem}
+	}
+	s := Schema{Name: name}
+	s.Templates = func(template string) (disk.File, error) {
+		return from.Read(path.Join(dir, "templates", template), disk.MaxParsed)
 	}
 	problems := ReadYAML(f.Text(), &s)
 	if problems == nil {
+		s.cleanPaths()
 		problems = s.check(f.Text())
 	}
 	if problems != nil {
-		return BuiltIn(), problems.In(file)
+		return BuiltIn(), problems.In(shown)
 	}
 	return s, nil
+}
+
+// cleanPaths reads "./proposal.md" and "specs\*.md" as they are meant.
+func (s *Schema) cleanPaths() {
+	clean := func(file *string) {
+		if *file != "" {
+			*file = path.Clean(strings.ReplaceAll(*file, `\`, "/"))
+		}
+	}
+	clean(&s.Apply.Tracks)
+	for i := range s.Artifacts {
+		clean(&s.Artifacts[i].Generates)
+		clean(&s.Artifacts[i].Template)
+	}
 }
 
 var artifactID = spec.Pattern(`^[\p{L}\p{N}][\p{L}\p{N}_.-]*$`)

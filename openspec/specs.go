@@ -3,6 +3,7 @@ package openspec
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,7 +20,7 @@ func SpecFile(domain merge.Domain) string { return SpecsDir + "/" + string(domai
 // merge.Specs, and is safe to share between goroutines.
 type Specs struct {
 	tree    *Tree
-	Listing func() ([]merge.Domain, diag.Problems)
+	listing func() specListing
 
 	// Hidden, if set, lists what git tracks below specs/ but has left out of the work tree.
 	Hidden func() ([]string, error)
@@ -36,24 +37,61 @@ type Loaded struct {
 
 // Specs gives a fresh view of the main specs.
 func (t *Tree) Specs() *Specs {
-	return &Specs{tree: t, loads: map[merge.Domain]func() Loaded{}, Listing: sync.OnceValues(func() ([]merge.Domain, diag.Problems) {
-		var domains []merge.Domain
-		problems := t.walk(SpecsDir, func(file string, e fs.DirEntry) {
-			if e.Name() == "spec.md" && file != e.Name() {
-				domains = append(domains, merge.Domain(path.Dir(file)))
-			} else if e.Type()&fs.ModeSymlink != 0 && !parsed(file) && t.Exists(SpecFile(merge.Domain(file))) {
-				domains = append(domains, merge.Domain(file))
-			}
-		})
-		return domains, problems
-	})}
+	return &Specs{tree: t, loads: map[merge.Domain]func() Loaded{}, listing: sync.OnceValue(t.listSpecs)}
+}
+
+// specListing is what lies below specs/.
+type specListing struct {
+	domains []merge.Domain
+	// others are the Markdown files that are no spec.md.
+	others     []string
+	unreadable diag.Problems
+}
+
+func (t *Tree) listSpecs() (l specListing) {
+	l.unreadable = t.walk(SpecsDir, func(file string, e fs.DirEntry) {
+		switch {
+		case e.Name() == "spec.md" && file != e.Name():
+			l.domains = append(l.domains, merge.Domain(path.Dir(file)))
+		case e.Type()&fs.ModeSymlink != 0 && !parsed(file) && t.Exists(SpecFile(merge.Domain(file))):
+			l.domains = append(l.domains, merge.Domain(file))
+		case IsMarkdown(file) && stem(file) != "readme":
+			l.others = append(l.others, file)
+		}
+	})
+	return l
+}
+
+// Problems name the folders that cannot be listed, and the files that look like a main spec but are not placed as one.
+func (s *Specs) Problems() diag.Problems {
+	l := s.listing()
+	problems := slices.Clone(l.unreadable)
+	for _, file := range l.others {
+		if slices.Contains(l.domains, merge.Domain(path.Dir(file))) {
+			continue // it belongs to the spec beside it
+		}
+		f, _ := s.tree.Read(SpecsDir+"/"+file, disk.MaxParsed) // nothing says that one which cannot be read is a spec
+		if len(spec.Parse(f.Text()).Requirements) == 0 {
+			continue
+		}
+		const message = "this has requirements, but only a file named spec.md, in a domain's folder, is a main spec"
+		problems = append(problems, diag.Warning(diag.LooseSpec, 0, message, "Move it to "+SpecFile(domainMeantBy(file))+".").In(SpecsDir+"/"+file))
+	}
+	return problems
+}
+
+func domainMeantBy(file string) merge.Domain {
+	switch {
+	case stem(file) != "spec":
+		return merge.Domain(strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), ".spec"))
+	case path.Dir(file) == ".":
+		return "<domain>"
+	}
+	return merge.Domain(path.Dir(file))
 }
 
 // Domains lists the domains that have a main spec.
-func (s *Specs) Domains() []merge.Domain {
-	domains, _ := s.Listing()
-	return domains
-}
+func (s *Specs) Domains() []merge.Domain { return s.listing().domains }
 
 // Main gives a domain's main spec.
 func (s *Specs) Main(domain merge.Domain) merge.Main { return s.Load(domain).Main }

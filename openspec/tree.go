@@ -27,6 +27,8 @@ const (
 	SchemasDir      = Dir + "/schemas"
 	ChangesDir      = Dir + "/changes"
 	ArchiveDir      = ChangesDir + "/archive"
+	// ArchiveClaimFile is there while the OpenSpec CLI archives a change.
+	ArchiveClaimFile = ArchiveDir + "/.openspec-archive.lock"
 )
 
 // Files of a change.
@@ -75,7 +77,7 @@ func (n Name) Valid() bool {
 
 // IsRoot reports whether a folder is a project's root.
 func IsRoot(dir string) bool {
-	for _, marker := range []string{ChangesDir, SpecsDir, ConfigFile} {
+	for _, marker := range []string{ChangesDir, SpecsDir, ConfigFile, OtherConfigFile} {
 		if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
 			return true
 		}
@@ -182,7 +184,7 @@ func (t *Tree) walk(dir string, visit func(file string, e fs.DirEntry)) (problem
 		})
 		for i, e := range l.entries {
 			switch file := path.Join(sub, e.Name()); {
-			case !e.IsDir():
+			case !e.IsDir(), e.Name() == MetadataFile: // reading that says what is wrong with it
 				visit(file, e)
 			case depth == disk.MaxDepth:
 				problems = append(problems, diag.Error(diag.TooDeep, 0, fmt.Sprintf("folders nest more than %d deep", disk.MaxDepth), "Flatten them.").In(path.Join(dir, file)))

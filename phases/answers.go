@@ -37,6 +37,19 @@ func (d *decider) mergeDeltas(given merge.Answerer) {
 	d.out.Merge = d.in.Merges.Merge(input)
 }
 
+// waiveMerge takes the place of the merge, and puts on the record what is left out.
+func (d *decider) waiveMerge() {
+	d.out.Merge = merge.Result{Base: d.in.Change.Base}
+	var files []string
+	for _, source := range d.in.Change.Deltas {
+		files = append(files, d.in.Change.Local(source.File))
+	}
+	if len(files) > 0 {
+		d.out.IsMergeWaived = true
+		d.out.Waived = append(d.out.Waived, "the main specs did not get these deltas: "+SomeOf(files))
+	}
+}
+
 func (d *decider) hasOpenQuestion(kind merge.Kind) bool {
 	return slices.ContainsFunc(d.out.Merge.Open(), func(q merge.Question) bool { return q.Kind == kind })
 }

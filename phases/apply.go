@@ -29,10 +29,10 @@ func (d *decider) apply(n Node, reached bool) State {
 	case !isFinished && d.in.Code.IsMissing:
 		d.keepApproval(n.ID, d.workContent(n))
 	case !isFinished || isRunning:
+	case d.hasNoTasksToGoBy(n):
+		state = d.signOff(n, reached)
 	case d.artifacts[n.ID].hasText:
 		state = d.signOffIfGated(n, reached)
-	case !d.schemaHasTaskPhase():
-		state = d.signOff(n, reached) // only a person can say that the work is done
 	case reached:
 		state = Skipped // as the tasks phase was
 	default:
@@ -59,13 +59,13 @@ func (d *decider) awaitWork(n Node, reached, isSentBack bool) (state State, isFi
 	if !d.artifacts[n.ID].hasText {
 		return Ready, true
 	}
-	list, open := d.in.Graph.TaskList, d.out.Tasks.Open()
+	open := d.out.Tasks.Open()
 	switch {
 	case d.taskProblems.Block():
-		d.waitOnceReached(reached, "fix the problems in "+list, d.taskProblems...)
+		d.waitOnceReached(reached, "fix the problems in "+d.in.Change.Local(d.taskProblems[0].File), d.taskProblems...)
 		return Ready, false
 	case len(open) > 0 && d.force:
-		waiver := fmt.Sprintf("%d of %d tasks were open, the first on line %d of %s", len(open), len(d.out.Tasks), open[0].Line, list)
+		waiver := fmt.Sprintf("%d of %d tasks were open, the first on line %d of %s", len(open), len(d.out.Tasks), open[0].Line, open[0].File)
 		d.out.Waived = append(d.out.Waived, waiver)
 	case len(open) > 0 && (!isSentBack || len(d.out.nextBatch()) > 0):
 		return d.awaitTasks(n, reached, open), false
@@ -83,15 +83,15 @@ func (d *decider) awaitTasks(n Node, reached bool, open spec.Tasks) State {
 	d.awaitsPersonsTasks = d.areTasksLeftToPerson(n, reached)
 	switch {
 	case d.awaitsPersonsTasks && d.hasAgent(n):
-		d.waitOnceReached(reached, fmt.Sprintf("do the tasks that are left for you, from line %d of %s, and tick them", open[0].Line, d.in.Graph.TaskList))
+		d.waitOnceReached(reached, fmt.Sprintf("do the tasks that are left for you, from line %d of %s, and tick them", open[0].Line, open[0].File))
 	case d.awaitsSetUp(n, reached):
 		return Blocked
 	case d.isBaselineInTheWay(n, reached):
 		return Failed
 	case d.in.Code.IsApart():
-		d.waitOnceReached(reached, "do the tasks in the change's workspace, and tick them in "+d.in.Graph.TaskList+" here")
+		d.waitOnceReached(reached, "do the tasks in the change's workspace, and tick them in "+open[0].File+" here")
 	default:
-		d.waitOnceReached(reached, "do the tasks and tick them in "+d.in.Graph.TaskList)
+		d.waitOnceReached(reached, "do the tasks and tick them in "+open[0].File)
 	}
 	return Ready
 }
@@ -114,17 +114,19 @@ func (d *decider) awaitRevision(n Node, reached bool) State {
 	return Ready
 }
 
-func (d *decider) schemaHasTaskPhase() bool {
-	return slices.ContainsFunc(d.in.Graph.Nodes, func(other Node) bool {
-		return other.Kind == Planning && other.Artifact.Matches(d.in.Graph.TaskList)
-	})
+// hasNoTasksToGoBy reports whether only a person can say that the work is done: the task list has no boxes, or the schema has no such list.
+func (d *decider) hasNoTasksToGoBy(apply Node) bool {
+	if d.artifacts[apply.ID].hasText {
+		return len(d.out.Tasks) == 0
+	}
+	return !slices.ContainsFunc(d.in.Graph.Nodes, d.in.Graph.WritesTasks)
 }
 
 func (d *decider) openTaskErrors(open spec.Tasks) (errors diag.Problems) {
 	const most = 10
 	for _, task := range open[:min(len(open), most)] {
 		text := "this task is open: " + diag.Quote(task.Text)
-		errors = append(errors, d.errorIn(d.in.Graph.TaskList, task.Line, diag.OpenTask, text, "Do it and tick it, or archive with --force."))
+		errors = append(errors, d.errorIn(task.File, task.Line, diag.OpenTask, text, "Do it and tick it, or archive with --force."))
 	}
 	return errors
 }

@@ -60,7 +60,7 @@ func (g Graph) digestOf(c *openspec.Change, files []string) spec.Digest {
 
 // ApprovedText is what an approval covers of a file. Ticking a task is no edit.
 func (g Graph) ApprovedText(file, text string) string {
-	if file == g.TaskList {
+	if g.Tracks(file) {
 		text = spec.Unticked(text)
 	}
 	return spec.Normalize(text)
@@ -100,7 +100,7 @@ func (d *decider) problemsOf(n Node, a artifact) (problems diag.Problems) {
 		const text = "skip_specs is set, but the change has delta specs"
 		problems = append(problems, d.errorIn(openspec.MetadataFile, 0, diag.SkipSpecs, text, "Remove the setting, or the deltas."))
 	}
-	if n.Kind == Planning && a.hasText && slices.Contains(a.files, d.in.Graph.TaskList) {
+	if n.Kind == Planning && a.hasText && slices.ContainsFunc(a.files, d.in.Graph.Tracks) {
 		problems = append(problems, d.taskProblems...)
 	}
 	if !a.hasText && len(a.files) > 0 && len(problems) == 0 {

@@ -86,7 +86,7 @@ func (d *decider) isCodeApproved() bool {
 
 // hasSignOff reports whether a person approves the result of a phase that works on the code.
 func (d *decider) hasSignOff(n Node) bool {
-	return n.WorksOnCode() && d.isGated(n.ID) || n.Kind == Applying && !d.artifacts[n.ID].hasText && !d.schemaHasTaskPhase()
+	return n.WorksOnCode() && d.isGated(n.ID) || n.Kind == Applying && d.hasNoTasksToGoBy(n)
 }
 
 // workContent is what an approval of apply or verify is for.

@@ -27,7 +27,11 @@ func Decide(snapshot Snapshot, news News) Decision {
 	news = d.openApprovals(news)
 	d.out.IsFrozen = d.sheet.asksFrozen
 	d.readTasks()
-	d.mergeDeltas(news.Request.Answer)
+	if news.Request.SkipSpecs {
+		d.waiveMerge()
+	} else {
+		d.mergeDeltas(news.Request.Answer)
+	}
 	d.readArtifacts()
 	d.validate()
 	d.readQuestions()
@@ -120,15 +124,6 @@ func (d *decider) openApprovals(news News) News {
 func (d *decider) approvalsFaults() diag.Problems {
 	file := d.in.Change.Name.Path(openspec.ApprovalsFile)
 	return slices.DeleteFunc(d.in.Change.Problems.Errors(), func(p diag.Problem) bool { return p.File != file })
-}
-
-func (d *decider) readTasks() {
-	list, exists := d.in.Change.Files[d.in.Graph.TaskList]
-	if !exists {
-		return
-	}
-	d.out.Tasks, d.taskProblems = spec.ParseTasks(list.Text())
-	d.taskProblems = d.taskProblems.In(d.in.Change.Name.Path(d.in.Graph.TaskList))
 }
 
 // validate gathers what is wrong with the files themselves, the errors first.

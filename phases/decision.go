@@ -45,7 +45,9 @@ type Event struct {
 type Decision struct {
 	Phases []Phase
 	Tasks  spec.Tasks
-	Merge  merge.Result
+	// IsMergeWaived is set where the archive is to leave the main specs as they are.
+	IsMergeWaived bool
+	Merge         merge.Result
 	// Problems are all that a person should know of. Invalid are those among
 	// them that validation reports: the problems of the files, not of the gates.
 	Problems diag.Problems

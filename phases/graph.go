@@ -48,9 +48,11 @@ type Node struct {
 	Artifact openspec.Artifact
 	// Essential is set for the phase that says what the change is, which cannot be skipped.
 	Essential bool
+	// FollowsCode is set for an artifact, such as a retrospective, that comes after the tasks and that apply does not need.
+	FollowsCode bool
 }
 
-// IsPartOfPlan reports whether the phase only writes about the change, before any code is.
+// IsPartOfPlan reports whether the phase only writes about the change, and no code.
 func (n Node) IsPartOfPlan() bool { return n.Kind == Exploring || n.Kind == Planning }
 
 // WorksOnCode reports whether the phase edits or tests the project's code.
@@ -109,7 +111,7 @@ func (n Node) Output() string {
 // Graph is a workflow. Each node comes after those that it needs.
 type Graph struct {
 	Nodes    []Node
-	TaskList string // the file that apply works through
+	TaskList string // the file that apply works through, or a pattern for several
 	// OnlyDescribes is set where the change has specs for code that exists, and so nothing to apply.
 	OnlyDescribes bool
 	// IsShort is set where the plan is one phase, with no explore.
@@ -142,12 +144,41 @@ func GraphOf(schema openspec.Schema) Graph {
 	}
 	taskList := openspec.Artifact{Generates: g.TaskList, Instruction: schema.Apply.Instruction}
 	report := openspec.Artifact{Generates: openspec.VerifyReportFile}
-	g.Nodes = append(g.Nodes,
-		Node{ID: Apply, Kind: Applying, Needs: idsOr(schema.Apply.Requires, planning), Artifact: taskList},
-		Node{ID: verify, Kind: Verifying, Needs: []ID{Apply}, Artifact: report},
-		Node{ID: Archive, Kind: Archiving, Needs: slices.Concat(planning, []ID{verify})},
-	)
+	g.Nodes = append(g.Nodes, Node{ID: Apply, Kind: Applying, Needs: idsOr(schema.Apply.Requires, planning), Artifact: taskList})
+	later := g.takeThoseAfterCode(verify)
+	g.Nodes = append(g.Nodes, Node{ID: verify, Kind: Verifying, Needs: []ID{Apply}, Artifact: report})
+	g.Nodes = append(g.Nodes, later...)
+	g.Nodes = append(g.Nodes, Node{ID: Archive, Kind: Archiving, Needs: slices.Concat(planning, []ID{verify})})
 	return g
+}
+
+// takeThoseAfterCode takes out the phases that follow the code, and has them wait for its verification.
+func (g *Graph) takeThoseAfterCode(verify ID) (later []Node) {
+	if len(g.Before(Apply)) == len(g.Nodes)-1 {
+		return nil // apply needs them all
+	}
+	var others []Node
+	for _, n := range g.Nodes {
+		isForApply := slices.ContainsFunc(g.Before(Apply), func(needed Node) bool { return needed.ID == n.ID })
+		if n.Kind != Planning || isForApply || !slices.ContainsFunc(g.Before(n.ID), g.WritesTasks) {
+			others = append(others, n)
+			continue
+		}
+		n.FollowsCode, n.Needs = true, append(slices.Clone(n.Needs), verify)
+		later = append(later, n)
+	}
+	g.Nodes = others
+	return later
+}
+
+// Tracks reports whether a file of a change is a task list.
+func (g Graph) Tracks(file string) bool {
+	return openspec.Artifact{Generates: g.TaskList}.Matches(file)
+}
+
+// WritesTasks reports whether a phase's artifact is the task list, or one of them.
+func (g Graph) WritesTasks(n Node) bool {
+	return n.Kind == Planning && (n.Artifact.Matches(g.TaskList) || g.Tracks(n.Artifact.Generates))
 }
 
 // idsOr gives the phases that are named, or the usual ones where none is.

@@ -52,7 +52,11 @@ type Job struct {
 func (j Job) TaskLines() []string {
 	var lines []string
 	for _, t := range j.Tasks {
-		lines = append(lines, fmt.Sprintf("%s (line %d)", t.Text, t.Line))
+		place := fmt.Sprint("line ", t.Line)
+		if t.File != j.Node.Artifact.Generates {
+			place += " of " + t.File
+		}
+		lines = append(lines, t.Text+" ("+place+")")
 	}
 	return lines
 }

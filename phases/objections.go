@@ -20,7 +20,7 @@ func (d Decision) Objections(graph Graph) (objections diag.Problems) {
 	for _, n := range graph.Nodes {
 		if slices.ContainsFunc(d.Approvals.Ticks(), func(tick approvals.Tick) bool { return tick.Label == n.ID.Box(approvals.Revise) }) {
 			revised = append(revised, n.ID)
-		} else if n.Kind == Planning && !d.ownStates[n.ID].IsOver() {
+		} else if n.Kind == Planning && !n.FollowsCode && !d.ownStates[n.ID].IsOver() {
 			unfinished = append(unfinished, n.ID)
 		}
 	}

@@ -76,6 +76,8 @@ type Request struct {
 	Yes bool
 	// Force waives open tasks, findings and a verification that has not passed. Trusted commands still run first.
 	Force bool
+	// SkipSpecs waives the merge: the deltas stay with the change, and no main spec is touched.
+	SkipSpecs bool
 }
 
 // Ask is one box to tick or, with the verb Withdraw, to untick.

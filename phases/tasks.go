@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"specwatch/openspec/diag"
 	"specwatch/openspec/spec"
 )
 
@@ -68,4 +69,30 @@ func (d *decider) areTasksLeftToPerson(n Node, reached bool) bool {
 // AreOnlyPersonsTasksLeft reports whether there are open tasks, and none is an agent's.
 func (d Decision) AreOnlyPersonsTasksLeft() bool {
 	return len(d.Tasks.Open()) > 0 && len(d.nextBatch()) == 0
+}
+
+// readTasks joins the task lists. One with no boxes is no fault beside others that have some.
+// If none has any, only a person can say that the work is done, and no agent can be given it.
+func (d *decider) readTasks() {
+	var unboxed diag.Problems
+	for _, file := range d.in.Graph.NodeOfKind(Applying).Files(d.in.Change) {
+		tasks, problems := spec.ParseTasks(d.in.Change.Files[file].Text())
+		d.out.Tasks = append(d.out.Tasks, tasks.In(file)...)
+		for _, problem := range problems.In(d.in.Change.Name.Path(file)) {
+			if problem.Code == diag.NoTasks {
+				unboxed = append(unboxed, problem)
+			} else {
+				d.taskProblems = append(d.taskProblems, problem)
+			}
+		}
+	}
+	if len(d.out.Tasks) > 0 {
+		return
+	}
+	for _, problem := range unboxed {
+		if !d.hasAgent(d.in.Graph.NodeOfKind(Applying)) {
+			problem.Level = diag.WarningLevel
+		}
+		d.taskProblems = append(d.taskProblems, problem)
+	}
 }

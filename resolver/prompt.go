@@ -67,7 +67,9 @@ type Brief struct {
 	Specs []string
 	// BuildsOn are the active changes that this one waits for.
 	BuildsOn []openspec.Name
-	Job      phases.Job
+	// References are the other stores that the project's specs rest on.
+	References []Reference
+	Job        phases.Job
 	// Commands are those that the agent is told of. IsLimited is set where it may run no others.
 	Commands  []string
 	IsLimited bool
@@ -94,6 +96,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	section("Failing Tests", b.failingTests())
 	blocks = append(blocks, standards.String())
 	section("Project Context", b.Config.Context)
+	section("Referenced Specs", b.references())
 	section("Project Rules for "+string(node.ID), bullets(b.Config.Rules[string(node.ID)]))
 	task := fmt.Sprintf("You are doing the %s phase of the change %q, whose folder is `%s`.\n\n", node.ID, b.Change.Name, b.Prefix+b.Change.Name.Dir())
 	task += strings.TrimSpace(instructions) + "\n"
@@ -110,6 +113,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 		task += "\n" + builtIn("instructions/workspace.md")
 	}
 	section("Instructions", task)
+	section("The Change's Goal", b.Change.Metadata.Goal)
 	section("Tasks for This Run", bullets(b.Job.TaskLines()))
 	section("Inputs", bullets(b.inputs()))
 	section("Scenarios", b.scenarios())
@@ -129,11 +133,11 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 // guidance takes the project's own text first, then the schema's, then ours.
 func (b Brief) guidance() (instructions, template string, err error) {
 	node := b.Job.Node
-	read := func(file string) string {
-		f, readErr := b.Project.Read(file, disk.MaxParsed)
+	textOf := func(f disk.File, readErr error) string {
 		err = cmp.Or(err, readErr)
 		return spec.Normalize(f.Text())
 	}
+	read := func(file string) string { return textOf(b.Project.Read(file, disk.MaxParsed)) }
 	own := node.ID
 	switch {
 	case node.Kind == phases.Verifying:
@@ -144,11 +148,11 @@ func (b Brief) guidance() (instructions, template string, err error) {
 		own = phases.Specs
 	case node.Artifact.HasDeltas:
 		own = phases.Fix
-	case node.Kind == phases.Planning && node.Artifact.Matches(b.Graph.TaskList):
+	case b.Graph.WritesTasks(node):
 		own = phases.Tasks
 	}
 	if template = read(path.Join(OverridesDir, string(node.ID)+".template.md")); template == "" && node.Artifact.Template != "" {
-		template = read(path.Join(b.Schema.Dir, "templates", node.Artifact.Template))
+		template = textOf(b.Schema.Templates(node.Artifact.Template))
 	}
 	instructions = cmp.Or(read(path.Join(OverridesDir, string(node.ID)+".md")), node.Artifact.Instruction,
 		builtIn("instructions/"+string(own)+".md"), node.Artifact.Description)

@@ -3,6 +3,7 @@ package watcher
 import (
 	"fmt"
 	"io/fs"
+	"math"
 	"strings"
 	"syscall"
 
@@ -39,4 +40,13 @@ func identify(info fs.FileInfo) identity {
 
 func changeTime(info fs.FileInfo) int64 {
 	return info.Sys().(*syscall.Stat_t).Ctimespec.Nano()
+}
+
+// SystemLimit counts descriptors, since kqueue holds one for each file and folder.
+func SystemLimit() Limit {
+	var descriptors syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &descriptors); err != nil {
+		return Limit{}
+	}
+	return Limit{Most: int(min(descriptors.Cur, math.MaxInt32)), CountsFiles: true, Setting: "kern.maxfilesperproc"}
 }

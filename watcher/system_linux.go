@@ -3,6 +3,9 @@ package watcher
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/fsnotify/fsnotify"
@@ -48,4 +51,11 @@ func identify(info fs.FileInfo) identity {
 
 func changeTime(info fs.FileInfo) int64 {
 	return info.Sys().(*syscall.Stat_t).Ctim.Nano()
+}
+
+// SystemLimit counts the folders of all the user's programs.
+func SystemLimit() Limit {
+	setting, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches") // without it, no limit is known
+	most, _ := strconv.Atoi(strings.TrimSpace(string(setting)))
+	return Limit{Most: most, Setting: "fs.inotify.max_user_watches"}
 }

@@ -25,3 +25,6 @@ func audible(string) error { return errors.ErrUnsupported }
 func identify(fs.FileInfo) identity { return identity{} }
 
 func changeTime(fs.FileInfo) int64 { return 0 }
+
+// SystemLimit is none that is known.
+func SystemLimit() Limit { return Limit{} }

@@ -15,13 +15,16 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/state"
+	"specwatch/openspec"
 	"specwatch/openspec/diag"
 )
 
 // app is what the commands share.
 type app struct {
-	dir     string
-	json    bool
+	dir  string
+	json bool
+	// store is the shared one to work in, where a command has been told of one.
+	store   treeRoot
 	started bool // the command line was right, and the command has begun
 	out     *printer
 	errs    *printer
@@ -84,7 +87,12 @@ func (a *app) acting(operation func(ctx context.Context, p *project.Project, arg
 
 // project is the nearest one at or above the folder that -C picks.
 func (a *app) project() (*project.Project, error) {
-	found, err := state.CurrentUser().FindProject(a.dir)
+	user := state.CurrentUser()
+	if a.store.StoreID != "" {
+		found, err := user.ProjectIn(a.store.StoreID, a.dir)
+		return project.New(found, a.hear), err
+	}
+	found, err := user.FindProject(a.dir)
 	return project.New(found, a.hear), err
 }
 
@@ -111,6 +119,11 @@ func (a *app) place(args []string) (*project.Project, error) {
 	if len(args) == 0 {
 		if p, err := a.project(); err == nil {
 			return p, nil
+		}
+		// A new tree here would hide that store from the OpenSpec CLI.
+		if id := state.CurrentUser().DefaultStore(); id != "" {
+			fix := `To work on its changes here, write "store: ` + string(id) + `" in ` + openspec.ConfigFile + ". For a tree of this project's own, run specwatch init."
+			return nil, diag.Error(diag.NoProject, 0, "this folder has no openspec/, and your default store is "+string(id), fix)
 		}
 		return a.projectAt(a.dir)
 	}

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/change"
 	"specwatch/daemon/project"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/merge"
 )
 
@@ -43,10 +47,7 @@ func (p *printer) findings(found change.Findings, accepted bool) {
 	}
 	// A requirement that reapply can bring back is listed once, as undone.
 	found.Missing = slices.DeleteFunc(found.Missing, func(m merge.Mention) bool { return slices.ContainsFunc(found.Undone, m.IsAbout) })
-	for _, m := range found.Missing {
-		p.text(strong, m.Name)
-		p.line(plain, fmt.Sprintf("  %s in %s:%d", m.Op, m.File, m.Line))
-	}
+	p.missing(found.Missing)
 	for _, u := range found.Undone {
 		p.text(strong, u.Name)
 		p.line(plain, fmt.Sprintf("  %s by %s, and undone in %s", u.Op, u.Folder, u.Problem().Where()))
@@ -66,6 +67,31 @@ func (p *printer) findings(found change.Findings, accepted bool) {
 		p.line(attention, count(len(found.Undone), "merge"), " undone. Run specwatch reapply to put that right.")
 	}
 	p.line(plain, "If all of this is meant, run specwatch audit --accept.")
+}
+
+// missing gives a line to each requirement or, where there are many, to each spec.
+func (p *printer) missing(mentions []merge.Mention) {
+	const many = 12
+	if len(mentions) <= many {
+		for _, m := range mentions {
+			p.text(strong, m.Name)
+			p.line(plain, fmt.Sprintf("  %s in %s:%d", m.Op, m.File, m.Line))
+		}
+		return
+	}
+	byDomain := map[merge.Domain][]merge.Mention{}
+	for _, m := range mentions {
+		byDomain[m.Domain] = append(byDomain[m.Domain], m)
+	}
+	var rows [][]string
+	for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
+		lacking := byDomain[domain]
+		latest := lacking[len(lacking)-1]
+		example := fmt.Sprintf("such as %s, from %s", diag.Quote(diag.Shorten(latest.Name, 50)), latest.Folder)
+		rows = append(rows, []string{cmp.Or(string(domain), "(no domain)"), "lacks " + strconv.Itoa(len(lacking)), example})
+	}
+	p.table(rows)
+	p.line(faint, "specwatch audit --json lists each, with its file and line.")
 }
 
 type reapplied struct {

@@ -46,15 +46,21 @@ func TestNothingPrivateReachesEngram(t *testing.T) {
 	check()
 }
 
-func TestAFileDeletedInOneCloneStaysDeleted(t *testing.T) {
-	w, e := inStore(t, "engram")
-	w.editor().change("week", map[string]string{"locker": holding("7"), "till": "## ADDED Requirements\n" + requirement("Fee", "charge")})
-	w.run("specwatch", "continue", "week")
-	other := newWorkspace(t)
+// otherClone is another person's empty folder, with the same project in Engram.
+func (w *workspace) otherClone(e *engram) *workspace {
+	other := newWorkspace(w.TB)
 	other.put("../home/.config/specwatch/config.yaml", w.read("../home/.config/specwatch/config.yaml"))
 	other.must(os.RemoveAll(other.path("openspec")))
 	other.put(".engram/config.json", `{"project_name": "`+e.project+`"}`)
 	other.run("specwatch", "init", "--store", "engram")
+	return other
+}
+
+func TestAFileDeletedInOneCloneStaysDeleted(t *testing.T) {
+	w, e := inStore(t, "engram")
+	w.editor().change("week", map[string]string{"locker": holding("7"), "till": "## ADDED Requirements\n" + requirement("Fee", "charge")})
+	w.run("specwatch", "continue", "week")
+	other := w.otherClone(e)
 	const delta = weekDir + "specs/till/spec.md"
 	if other.editor().read(delta) == "" {
 		t.Fatal("the other clone lacks the delta")
@@ -84,5 +90,23 @@ func TestTheNameInEngramIsThatOfTheRemote(t *testing.T) {
 	e.project = "remote-" + e.project
 	if !strings.Contains(e.topics()["sdd/week/proposal"], "Recipients") {
 		t.Error(e.topics())
+	}
+}
+
+func TestAnotherClonesDeletionLosesNothingPrivate(t *testing.T) {
+	w, e := inStore(t, "engram")
+	const notes, design = weekDir + "notes.md", weekDir + "design.md"
+	w.editor().change("week", nil)
+	w.editor().put(notes, "Plain.\n<private>1111</private>\n")
+	w.editor().put(design, "Plain.\n<private>2222</private>\n")
+	w.run("specwatch", "continue", "week")
+	other := w.otherClone(e)
+	other.must(os.Remove(other.editor().path(notes)))
+	other.run("specwatch", "continue", "week")
+	w.run("specwatch", "continue", "week")
+	other.run("specwatch", "archive", "week", "--yes")
+	w.run("specwatch", "list")
+	if kept := w.editor().run("grep", "-rh", "private", "openspec/changes"); !strings.Contains(kept, "1111") || !strings.Contains(kept, "2222") {
+		t.Error(kept)
 	}
 }

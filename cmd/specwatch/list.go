@@ -1,52 +1,50 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"specwatch/daemon/project"
 	"specwatch/daemon/query"
+	"specwatch/openspec/diag"
 )
 
 type changeList struct {
-	Changes []query.Entry `json:"changes"`
+	Changes  []query.Entry `json:"changes"`
+	Warnings diag.Problems `json:"warnings,omitempty"`
+	Root     treeRoot      `json:"root"`
 }
 
 type specList struct {
-	Specs []query.SpecEntry `json:"specs"`
+	query.SpecList
+	Root treeRoot `json:"root"`
 }
 
+type listOrder string
+
+const byRecency, byName listOrder = "recent", "name"
+
 func (a *app) list() *cobra.Command {
+	order := byRecency
 	changes := inProject(a, func(ctx context.Context, p *project.Project, _ []string) (changeList, error) {
 		entries, err := p.List(ctx)
-		return changeList{entries}, err
-	}, func(l changeList) {
-		var rows [][]string
-		for _, e := range l.Changes {
-			tasks := fmt.Sprintf("%d/%d tasks", e.CompletedTasks, e.TotalTasks)
-			if e.TotalTasks == 0 {
-				tasks = "no tasks"
-			}
-			rows = append(rows, []string{string(e.Name), tasks, e.LastModified.Local().Format(minute)})
+		if order == byName {
+			slices.SortFunc(entries, func(a, b query.Entry) int { return cmp.Compare(a.Name, b.Name) })
 		}
-		if a.out.table(rows); len(rows) == 0 {
-			a.out.line(plain, "No active changes.")
+		l := changeList{Changes: entries, Root: a.rootOf(p)}
+		for _, e := range entries {
+			l.Warnings = append(l.Warnings, e.Problems...)
 		}
-	})
+		return l, err
+	}, a.out.changeList)
 	specs := inProject(a, func(ctx context.Context, p *project.Project, _ []string) (specList, error) {
-		entries, err := p.ListSpecs(ctx)
-		return specList{entries}, err
-	}, func(l specList) {
-		var rows [][]string
-		for _, e := range l.Specs {
-			rows = append(rows, []string{string(e.ID), count(e.RequirementCount, "requirement")})
-		}
-		if a.out.table(rows); len(rows) == 0 {
-			a.out.line(plain, "No specs yet. The first archive makes them.")
-		}
-	})
+		found, err := p.ListSpecs(ctx)
+		return specList{found, a.rootOf(p)}, err
+	}, a.out.specList)
 	var listSpecs bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the active changes, or the main specs",
@@ -60,7 +58,40 @@ func (a *app) list() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&listSpecs, "specs", false, "list the main specs")
-	return cmd
+	cmd.Flags().Var(oneOf(&order, byRecency, byName), "sort", "the order of the changes")
+	accept(cmd, "changes")
+	return a.takeStore(cmd)
+}
+
+func (p *printer) changeList(l changeList) {
+	var rows [][]string
+	for _, e := range l.Changes {
+		rows = append(rows, []string{string(e.Name), tasksText(e.CompletedTasks, e.TotalTasks), e.LastModified.Local().Format(minute)})
+	}
+	p.table(rows)
+	if len(rows) == 0 {
+		p.line(plain, "No active changes.")
+	}
+	p.problems("", l.Warnings)
+}
+
+func (p *printer) specList(l specList) {
+	var rows [][]string
+	for _, e := range l.Specs {
+		rows = append(rows, []string{string(e.ID), count(e.RequirementCount, "requirement")})
+	}
+	p.table(rows)
+	if len(rows)+len(l.Warnings) == 0 {
+		p.line(plain, "No specs yet. The first archive makes them.")
+	}
+	p.problems("", l.Warnings)
+}
+
+func tasksText(done, total int) string {
+	if total == 0 {
+		return "no tasks"
+	}
+	return fmt.Sprintf("%d/%d tasks", done, total)
 }
 
 // minute is how times are shown.

@@ -71,6 +71,7 @@ func execute(args []string) int {
 }
 
 func (a *app) root() *cobra.Command {
+	var isPlain bool
 	root := &cobra.Command{
 		Use:   "specwatch",
 		Short: "Take changes from proposal to archive, by ticking boxes",
@@ -81,8 +82,14 @@ func (a *app) root() *cobra.Command {
 		Version: version(),
 
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { paceCollector(cmd.Name()) },
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			paceCollector(cmd.Name())
+			if isPlain {
+				a.out.styles, a.errs.styles = nil, nil
+			}
+		},
 	}
+	root.PersistentFlags().BoolVar(&isPlain, "no-color", false, "print no colours")
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work on the project at or above `DIR`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
 	cobra.EnableCommandSorting = false

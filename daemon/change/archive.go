@@ -10,6 +10,7 @@ import (
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
+	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
 	"specwatch/phases"
 	"specwatch/phases/approvals"
@@ -18,6 +19,10 @@ import (
 // archive writes the merge that the decision has worked out, and moves the change's folder,
 // in one transaction. The code lands in the same one, if there is a plan for that.
 func (r *Reader) archive(ctx context.Context, v *View, plan *workspace.Plan) (Result, error) {
+	if r.Tree.Exists(openspec.ArchiveClaimFile) {
+		const message, fix = "the OpenSpec CLI is archiving a change, or was cut off while it did", "Wait for it. If it has ended, check the specs and delete this file."
+		return Result{}, diag.Error(diag.AlreadyRunning, 0, message, fix).In(openspec.ArchiveClaimFile)
+	}
 	tx, err := r.planArchive(ctx, v, plan, time.Now())
 	if err != nil {
 		return Result{}, err
@@ -56,7 +61,7 @@ func (r *Reader) archive(ctx context.Context, v *View, plan *workspace.Plan) (Re
 		result.Events = before.events
 	}
 	for _, waiver := range v.Decision.Waived {
-		result.Warnings = append(result.Warnings, diag.Warning(diag.Waived, 0, "waived with --force: "+strings.TrimSuffix(waiver, "."), ""))
+		result.Warnings = append(result.Warnings, diag.Warning(diag.Waived, 0, "waived: "+strings.TrimSuffix(waiver, "."), ""))
 	}
 	result.Effects = slices.Concat(w.moveEffects(tx), r.hookEffects(result.HookEvents, tx.To))
 	if v.Record.Exists() {
@@ -95,6 +100,9 @@ func (r *Reader) planArchive(ctx context.Context, v *View, plan *workspace.Plan,
 		return tx, err
 	}
 	receipt := openspec.Receipt{Change: name, ArchivedAt: now.Truncate(time.Millisecond), Specs: merged.Receipt()}
+	if v.Decision.IsMergeWaived {
+		receipt.Accepted = merge.SubjectsOf(v.Change.Deltas)
+	}
 	tx.Writes = append(tx.Writes, openspec.Write{
 		Path: name.Path(openspec.ReceiptFile), Before: oldReceipt.Data, After: receipt.Encode(),
 	})

@@ -2,11 +2,13 @@ package change
 
 import (
 	"context"
+	"iter"
 	"path"
 	"slices"
 	"strings"
 
 	"specwatch/gitstore/clone"
+	"specwatch/gitstore/history"
 	"specwatch/openspec"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
@@ -163,6 +165,22 @@ func (r *Reader) listWithSpecs(ctx context.Context, names []openspec.Name) error
 		dirs = append(dirs, name.Dir())
 	}
 	return r.memo().past.List(ctx, dirs...)
+}
+
+// baseWithSynced looks through a change's earlier versions for text that another tool has copied into the main specs.
+func (r *Reader) baseWithSynced(ctx context.Context, v *View) merge.Base {
+	base := v.Change.Base
+	for _, versions := range []iter.Seq[history.Files]{r.versionsInHistory(v), r.versionsInGit(ctx, v)} {
+		for files := range versions {
+			if len(files) == 0 {
+				break // what lies further back is another change of this name
+			}
+			earlier := v.WithFiles(files).MergeInput(r.specsFor(v))
+			earlier.Base = base
+			base = merge.WithSynced(earlier)
+		}
+	}
+	return base
 }
 
 func mayBeFor(delta merge.Source, domain merge.Domain) bool {

@@ -45,7 +45,7 @@ type Run struct {
 
 	// The rest is for a run in a workspace. Code is the change's last commit, if IsCodeApart.
 	Copy        workspace.Copy
-	TaskList    string
+	TaskLists   []string
 	Code        snapshot.Version
 	IsCodeApart bool
 	User        gitstore.Identity
@@ -109,14 +109,15 @@ func (r *Reader) prepareRun(ctx context.Context, v *View, wanted StartRun, job p
 		return run, nil
 	}
 	run.Agent = r.Agents().For(wanted.Phase)
-	run.Worker, run.Permits = run.Agent.Worker(), agent.PermitsFor(r.commandsForAgent(job), r.Settings().Agent.Allow)
+	run.Worker, run.Permits = run.Agent.Worker(), agent.PermitsFor(r.commandsForAgent(job), r.allowedCommands())
 	prompt, err := r.Prompt(ctx, r.engine.SkillPlaces().Discover(), v, job)
 	run.Prompt = prompt.Text
 	return run, err
 }
 
 func (r *Reader) prepareWorkspace(ctx context.Context, v *View, run *Run) {
-	run.Copy, run.TaskList, run.User = r.copyFor(v), v.Graph.TaskList, r.engine.identity(ctx)
+	run.Copy, run.User = r.copyFor(v), r.engine.identity(ctx)
+	run.TaskLists = v.Graph.NodeOfKind(phases.Applying).Files(v.Change)
 	run.Checked = v.Decision.Checked
 	if command, awaitsTrust := r.Policy().SetUp(); !awaitsTrust {
 		run.SetUp = command

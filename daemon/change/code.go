@@ -168,7 +168,7 @@ func (r *Reader) beginsInPlace(v *View, in Input) bool {
 	}
 	completesPlan := slices.ContainsFunc(v.Decision.Events, func(event phases.Event) bool {
 		node, isPhase := v.Graph.Node(string(event.Phase))
-		return isTick(event) && isPhase && node.IsPartOfPlan() && !slices.Contains(v.State.ApprovedOnce, node.ID)
+		return isTick(event) && isPhase && node.IsPartOfPlan() && !node.FollowsCode && !slices.Contains(v.State.ApprovedOnce, node.ID)
 	})
 	return completesPlan || v.Decision.Tasks.Done() == 0 && len(v.Decision.Tasks) > 0
 }

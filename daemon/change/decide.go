@@ -56,6 +56,18 @@ func (r *Reader) decide(ctx context.Context, v *View, news phases.News, depth lo
 	if len(r.recoverBases(ctx, []*View{v}, depth)) > 0 {
 		r.decideOnKnownBase(ctx, v, news)
 	}
+	r.decideAgainIfSynced(ctx, v, news)
+}
+
+// decideAgainIfSynced spares a person the question of a conflict with the change's own earlier text.
+func (r *Reader) decideAgainIfSynced(ctx context.Context, v *View, news phases.News) {
+	if !v.Decision.Merge.MayHaveBeenSynced() {
+		return
+	}
+	if base := r.baseWithSynced(ctx, v); !slices.Equal(base, v.Change.Base) {
+		v.Change.Base = base
+		r.decideOnKnownBase(ctx, v, news)
+	}
 }
 
 // decideAll leaves out the names for which read gives nil.
@@ -69,6 +81,10 @@ func (r *Reader) decideAll(ctx context.Context, names []openspec.Name, read func
 	views := openspec.Each(names, func(name openspec.Name) *View { return decide(read(name)) })
 	views = slices.DeleteFunc(views, func(v *View) bool { return v == nil })
 	openspec.Each(r.recoverBases(ctx, views, depth), decide)
+	openspec.Each(views, func(v *View) *View {
+		r.decideAgainIfSynced(ctx, v, phases.News{})
+		return v
+	})
 	return views
 }
 

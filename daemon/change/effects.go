@@ -95,13 +95,21 @@ func (r *Reader) hookEffects(events []HookEvent, dir string) (effects []Effect) 
 
 // branchEffects commits a step on the user's branch too, where the config asks for that.
 func (r *Reader) branchEffects(commit CommitOnBranch) []Effect {
-	commit.Clone = r.Clone
-	// In a store outside the project, only code can be committed.
-	if r.Clone == nil && commit.Merged != "" {
-		commit.Clone, commit.Dir, commit.Paths = r.Keeper().Clone(), ".", nil
-	}
-	if !r.Config.CommitBranch || commit.Clone == nil {
+	if !r.Config.CommitBranch {
 		return nil
 	}
-	return []Effect{commit}
+	var effects []Effect
+	// Where the files are not with the code, the code has a commit of its own.
+	if r.FilesElsewhere() != "" && commit.Merged != "" {
+		code := CommitOnBranch{Clone: r.Keeper().Clone(), Message: commit.Message, Dir: ".", Onto: commit.Onto, Merged: commit.Merged}
+		commit.Onto, commit.Merged = "", ""
+		if code.Clone != nil {
+			effects = append(effects, code)
+		}
+	}
+	commit.Clone = r.Clone
+	if commit.Clone != nil {
+		effects = append(effects, commit)
+	}
+	return effects
 }

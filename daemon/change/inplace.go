@@ -61,15 +61,16 @@ func (e *Engine) SurroundingsOf(ctx context.Context, own openspec.Name) (Surroun
 
 // digestOf is "" for a file that is not there, or cannot be read.
 func (r *Reader) digestOf(name string) spec.Digest {
-	tree := r.Tree.Disk
-	if isConfig := name == r.Config.File; isConfig && disk.At(r.Root).Exists(name) {
-		tree = disk.At(r.Root)
+	file, _ := r.Tree.Read(name, disk.MaxAttachment)
+	texts := []string{string(file.Data)}
+	if name == r.Config.File && r.FilesElsewhere() != "" {
+		own, _ := disk.At(r.Root).Read(name, disk.MaxAttachment)
+		texts = append(texts, string(own.Data))
 	}
-	file, _ := tree.Read(name, disk.MaxAttachment)
-	if file.Data == nil {
+	if file.Data == nil && strings.Join(texts, "") == "" {
 		return ""
 	}
-	return spec.DigestOf(string(file.Data))
+	return spec.DigestOf(texts...)
 }
 
 // OutsideEdits gives each of those files that has changed since, with its earlier digest. It leaves out what archives

@@ -29,6 +29,9 @@ func (w *writer) runTransaction(tx openspec.Transaction, isUnignored func(file s
 	if err := w.expectReadyFor(tx); err != nil {
 		return err
 	}
+	if tx.Landing != nil && w.Shared.ID != "" {
+		tx.Landing.Project = w.Root
+	}
 	return w.withJournal(tx, isUnignored, func(journal openspec.Journal) error { return journal.Run(tx) })
 }
 
@@ -158,6 +161,9 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 	if tx == nil {
 		return Result{}, cmp.Or(err, disk.ErrChanged)
 	}
+	if tx.Landing != nil && tx.Landing.Project != "" && tx.Landing.Project != e.Root {
+		return e.recoverFor(ctx, tx.Landing.Project)
+	}
 	folder := tx.From
 	if r.Tree.Exists(tx.Folder()) {
 		folder = tx.Folder()
@@ -197,4 +203,16 @@ func (e *Engine) recoverOnce(ctx context.Context) (Result, error) {
 		result.Warnings = append(result.Warnings, problem)
 	}
 	return result, nil
+}
+
+// recoverFor finishes the landing of another project that shares this one's store. Its effects are not this project's to carry out.
+func (e *Engine) recoverFor(ctx context.Context, root string) (Result, error) {
+	other, err := e.User.ProjectAt(root)
+	if err != nil || other.Root != root || other.Paths().StateDir() != e.Paths().StateDir() {
+		message := "code was landing in " + root + " when specwatch was cut off, and that project no longer points to this store"
+		return Result{}, diag.Error(diag.Interrupted, 0, message, "Bring it back as it was.")
+	}
+	result, err := NewEngine(other, e.notify).recoverOnce(ctx)
+	result.Effects = nil
+	return result, err
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -19,9 +20,13 @@ type Beginning struct {
 	IsFix bool
 	// Describe is the full path of code that is to get its specs.
 	Describe string
+	// Schema and Goal go into its metadata, and Description into a README.md.
+	Schema, Goal, Description string
+	// IsEmpty has it start with no artifact.
+	IsEmpty bool
 }
 
-// firstFile gives the file that the change starts with, and its schema if that is not the project's.
+// firstFile gives the file that the change starts with, if any, and its schema if that is not the project's.
 func (b Beginning) firstFile(root string) (file, text, schema string, err error) {
 	idea := strings.TrimSpace(b.Idea)
 	switch {
@@ -33,10 +38,12 @@ func (b Beginning) firstFile(root string) (file, text, schema string, err error)
 		return "", "", "", diag.Error(diag.Empty, 0, "a fix needs a few words", "Say what is wrong.")
 	case b.IsFix:
 		return openspec.IdeaFile, idea + "\n", openspec.FixSchema, nil
+	case b.IsEmpty || idea == "" && b.Schema != "":
+		return "", "", b.Schema, nil
 	case idea == "":
-		return openspec.ProposalFile, resolver.Template(phases.Proposal), "", nil
+		return openspec.ProposalFile, resolver.Template(phases.Proposal), b.Schema, nil
 	}
-	return openspec.IdeaFile, idea + "\n", "", nil
+	return openspec.IdeaFile, idea + "\n", b.Schema, nil
 }
 
 func pathInProject(root, full string) (string, error) {
@@ -76,12 +83,18 @@ func (e *Engine) New(ctx context.Context, beginning Beginning) (Result, error) {
 			refusal.Level = diag.ErrorLevel
 			return "", refusal
 		}
-		if schema != "" {
-			if err := w.Tree.ChooseSchema(name, schema); err != nil {
+		if schema != "" || beginning.Goal != "" || file == "" {
+			if err := w.writeMetadata(name, openspec.Metadata{Schema: schema, Goal: beginning.Goal}); err != nil {
 				return "", err
 			}
 		}
-		return filepath.Join(w.FilesElsewhere(), name.Dir()), w.Tree.Write(name.Path(file), []byte(text))
+		if beginning.Description != "" {
+			err = w.Tree.Write(name.Path("README.md"), []byte("# "+string(name)+"\n\n"+beginning.Description+"\n"))
+		}
+		if err == nil && file != "" {
+			err = w.Tree.Write(name.Path(file), []byte(text))
+		}
+		return filepath.Join(w.FilesElsewhere(), name.Dir()), err
 	})
 	if err != nil {
 		return Result{}, err
@@ -89,4 +102,14 @@ func (e *Engine) New(ctx context.Context, beginning Beginning) (Result, error) {
 	result, err := e.Reconcile(ctx, name, Input{Request: &phases.Request{}})
 	result.Events = append([]string{"started in " + dir}, result.Events...)
 	return result, err
+}
+
+// writeMetadata always names the schema, since the OpenSpec CLI refuses metadata that does not.
+func (w *writer) writeMetadata(name openspec.Name, metadata openspec.Metadata) error {
+	schema, problems := w.readSchema(cmp.Or(metadata.Schema, w.Config.Schema))
+	if problems != nil {
+		return problems
+	}
+	metadata.Schema = schema.Name
+	return w.Tree.WriteMetadata(name, metadata)
 }

@@ -28,7 +28,8 @@ type Prompt struct {
 func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *View, job phases.Job) (Prompt, error) {
 	brief := resolver.Brief{Project: r.Tree.Disk, Config: r.Config, Schema: v.Schema, Graph: v.Graph, Change: v.Change, Job: job}
 	brief.Config.Context, brief.BuildsOn = r.Context(), v.foundation.all
-	brief.Commands = slices.Concat(r.commandsForAgent(job), []string{"specwatch validate " + string(v.Change.Name)}, r.Settings().Agent.Allow)
+	brief.Commands = slices.Concat(r.commandsForAgent(job), []string{"specwatch validate " + string(v.Change.Name)}, r.allowedCommands())
+	brief.References = r.references()
 	brief.IsLimited = agent.IsHeldToPermits(r.Agents().For(job.Node.ID))
 	if folder := r.FilesElsewhere(); folder != "" && !job.InWorkspace {
 		brief.Prefix = filepath.ToSlash(folder) + "/"
@@ -43,8 +44,10 @@ func (r *Reader) Prompt(ctx context.Context, registry *resolver.Registry, v *Vie
 			brief.Touched = append(brief.Touched, inProject)
 		}
 	}
-	if job.Node.Kind == phases.Verifying {
+	if job.Node.Kind == phases.Verifying || job.Node.FollowsCode {
 		brief.Diff = r.diffForPrompt(ctx, v)
+	}
+	if job.Node.Kind == phases.Verifying {
 		brief.Tests, brief.EarlierTests = r.testsForPrompt(v, job)
 	}
 	text, standards, err := registry.Prompt(brief)
@@ -86,7 +89,15 @@ func (e *Engine) RefreshSkills(ctx context.Context) (registry *resolver.Registry
 		return registry, false, err
 	}
 	defer r.Close()
-	changed, err = registry.Save(r.Tree.Disk)
+	home := r.Tree
+	if r.Shared.ID != "" {
+		home, err = openspec.Open(r.Root) // the skills are those of the code
+		if err != nil {
+			return registry, false, err
+		}
+		defer home.Close()
+	}
+	changed, err = registry.Save(home.Disk)
 	return registry, changed, err
 }
 

@@ -85,7 +85,7 @@ func (r *Reader) Close() {
 
 // isolates reports whether agents work in workspaces.
 func (r *Reader) isolates() bool {
-	return !r.Config.InPlace && (r.Clone != nil || r.Keeper().Clone() != nil)
+	return !r.Config.InPlace && (r.Clone != nil && r.Shared.ID == "" || r.Keeper().Clone() != nil)
 }
 
 // View is one change as it was read. Load fills in its files, Observe its local state too, and Decide the decision.

@@ -69,7 +69,7 @@ func withoutTicks(request *phases.Request) *phases.Request {
 	if request == nil {
 		return nil
 	}
-	return &phases.Request{Yes: request.Yes, Force: request.Force}
+	return &phases.Request{Yes: request.Yes, Force: request.Force, SkipSpecs: request.SkipSpecs}
 }
 
 type stepResult struct {

@@ -37,7 +37,7 @@ func (r *Reader) archiveReport(ctx context.Context, v *View, plan *workspace.Pla
 	section("Commands that passed on the final code", r.reportCommands(v, plan))
 	section("Approvals", v.reportTicks())
 	section("Waived", v.reportWaivers())
-	section("Waived with --force", v.Decision.Waived)
+	section("Waived at the archive", v.Decision.Waived)
 	section("Set aside", v.reportAsides())
 	section("Warnings", v.reportWarnings())
 	return report.String()

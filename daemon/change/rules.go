@@ -48,11 +48,11 @@ func (r *Reader) JudgeBy(ctx context.Context, commit clone.Commit) (openspec.Con
 // readSchema prefers the rules' schema of a name, unless only the work tree knows that name.
 func (r *Reader) readSchema(name string) (openspec.Schema, diag.Problems) {
 	if r.rules != nil {
-		if schema, problems := r.rules.Schema(name); problems == nil {
+		if schema, problems := r.rules.Schema(name, r.User.SchemasDir()); problems == nil {
 			return schema, nil
 		}
 	}
-	return r.Tree.Schema(name)
+	return r.Tree.Schema(name, r.User.SchemasDir())
 }
 
 // LoadArchived reads an archived change as if it were active, and decides on it against today's specs.

@@ -16,6 +16,7 @@ import (
 // Status is where one change stands.
 type Status struct {
 	Name   openspec.Name  `json:"name"`
+	Schema string         `json:"schema"`
 	Live   bool           `json:"live"`
 	Next   string         `json:"next"`
 	Phases []phases.Phase `json:"phases"`
@@ -43,6 +44,8 @@ type Status struct {
 	// HasJob is set while a run waits to start, and IsFrozen while an agent in the user's folder keeps boxes from being ticked.
 	HasJob   bool `json:"-"`
 	IsFrozen bool `json:"-"`
+	// IsUntouched is set for a change that has only been worked on with other tools.
+	IsUntouched bool `json:"-"`
 	// HasUnrecordedTick is set where a person has approved or sent back some of the plan, and the history lacks that text.
 	HasUnrecordedTick bool `json:"-"`
 }
@@ -110,7 +113,9 @@ func (r *Reader) StatusOf(v *View) *Status {
 	decision := v.Decision
 	status := &Status{
 		Name:            v.Change.Name,
+		Schema:          v.Schema.Name,
 		Live:            v.State.Live,
+		IsUntouched:     v.isUntouched(),
 		Next:            decision.Approvals.Next,
 		Phases:          decision.Phases,
 		WaitsFor:        NotNil(v.foundation.direct),
@@ -129,6 +134,9 @@ func (r *Reader) StatusOf(v *View) *Status {
 		CommandsRunning: v.areCommandsRunning(),
 		HasJob:          len(decision.Jobs) > 0,
 		IsFrozen:        decision.IsFrozen,
+	}
+	if status.IsUntouched {
+		status.Next = v.nextForUntouched()
 	}
 	status.HasUnrecordedTick = v.State.Live && slices.ContainsFunc(decision.Events, func(event phases.Event) bool {
 		node, _ := v.Graph.Node(event.Box.Subject)

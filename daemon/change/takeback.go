@@ -36,8 +36,8 @@ func (r *Reader) copyFor(v *View) workspace.Copy {
 			files[name+"/"+file] = data
 		}
 	}
-	// Where the files are in another store, the project may still have a config of its own.
-	if config, _ := disk.At(r.Root).Read(r.Config.File, disk.MaxParsed); config.Data != nil && r.FilesElsewhere() != "" {
+	// Where the files are in Engram or nowhere, the project may still have a config of its own.
+	if config, _ := disk.At(r.Root).Read(r.Config.File, disk.MaxParsed); config.Data != nil && !r.Store.Current.IsInProject() {
 		files[r.Config.File] = config.Data
 	}
 	for file, data := range r.Tree.ChangeContents(v.Change) {
@@ -171,16 +171,16 @@ func (w *writer) recordClash(run *Run, file string, agents, persons []byte) (rem
 	return remark, err
 }
 
-// TakeTicks gives some tasks of the change the marks that they have in a workspace. All else in the list stays as people have it.
-func (e *Engine) TakeTicks(ctx context.Context, run *Run, marks spec.Marks) error {
+// TakeTicks gives some tasks of one list the marks that they have in a workspace. All else in the list stays as people have it.
+func (e *Engine) TakeTicks(ctx context.Context, run *Run, file string, marks spec.Marks) error {
 	_, err := transact(ctx, e, func(r *Reader) (struct{}, error) {
 		return struct{}{}, r.writeForAgent(ctx, run, func(_ *writer, now history.Files) (Output, error) {
-			list := disk.File{Data: now[run.TaskList]}
+			list := disk.File{Data: now[file]}
 			marked := spec.Marked(list.Text(), marks)
 			if marked == list.Text() {
 				return nil, nil
 			}
-			return Output{run.TaskList: disk.Encode(marked, list.Data)}, nil
+			return Output{file: disk.Encode(marked, list.Data)}, nil
 		})
 	})
 	return err

@@ -64,7 +64,7 @@ func verdictOn(r *change.Reader, views []*change.View, items []Item) Verdict {
 func judgedActive(v *change.View) Judged {
 	judged := Judged{Name: v.Change.Name, Scenarios: v.Decision.Scenarios, Waivers: v.Decision.Evidence.Waivers}
 	for _, phase := range v.Decision.Phases {
-		if node, _ := v.Graph.Node(string(phase.ID)); node.Kind == phases.Planning {
+		if node, _ := v.Graph.Node(string(phase.ID)); node.Kind == phases.Planning && !node.FollowsCode {
 			judged.Plan = append(judged.Plan, phase)
 		}
 	}

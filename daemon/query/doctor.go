@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"specwatch/daemon/change"
@@ -18,6 +17,7 @@ import (
 	"specwatch/gitstore/snapshot"
 	"specwatch/openspec"
 	"specwatch/openspec/diag"
+	"specwatch/watcher"
 )
 
 // Examination is one part of the set-up, and what is wrong with it.
@@ -36,7 +36,7 @@ func (q *Queries) Doctor(ctx context.Context) ([]Examination, error) {
 	return ask(ctx, q.engine.Peek, func(r *change.Reader) ([]Examination, error) {
 		return []Examination{
 			examineConfig(r), examineAgents(r), examineTrust(ctx, r), examineGit(ctx, r), examineWorkspaces(ctx, r),
-			examineStore(r), examineHistory(r), examineDaemon(r), examineWatchLimit(r),
+			examineStore(r), examineHistory(r), examineDaemon(r), examineWatchLimit(r.Files, watcher.SystemLimit()),
 		}, nil
 	})
 }
@@ -168,31 +168,28 @@ func examineDaemon(r *change.Reader) Examination {
 	return examined("daemon", "not running", diag.Warning(diag.NoDaemon, 0, message, "Run specwatch watch."))
 }
 
-func examineWatchLimit(r *change.Reader) Examination {
+func examineWatchLimit(files string, limit watcher.Limit) Examination {
 	const name = "watch limits"
-	setting, err := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
-	if err != nil {
-		return examined(name, "none on this system") // only Linux has them
+	if limit.Most == 0 {
+		return examined(name, "none on this system")
 	}
-	limit, _ := strconv.Atoi(strings.TrimSpace(string(setting))) // the kernel writes a number
-	folders := countWatchedFolders(r)
-	detail := fmt.Sprintf("%d folders to watch, of %d for all your programs", folders, limit)
-	if 2*folders > limit {
-		const message = "the limit is near, and past it the daemon has to poll"
-		return examined(name, detail, diag.Warning(diag.WatchLimit, 0, message, "Raise fs.inotify.max_user_watches with sysctl."))
-	}
-	return examined(name, detail)
-}
-
-func countWatchedFolders(r *change.Reader) (folders int) {
-	_ = fs.WalkDir(os.DirFS(r.Files), openspec.Dir, func(dir string, entry fs.DirEntry, err error) error { // an estimate will do
-		if dir == openspec.ArchiveDir {
+	needed := 0
+	_ = fs.WalkDir(os.DirFS(files), openspec.Dir, func(path string, entry fs.DirEntry, err error) error { // an estimate will do
+		if path == openspec.ArchiveDir {
 			return fs.SkipDir
 		}
-		if err == nil && entry.IsDir() {
-			folders++
+		if err == nil && (entry.IsDir() || limit.CountsFiles) {
+			needed++
 		}
 		return nil
 	})
-	return folders
+	detail := fmt.Sprintf("%d folders to watch, of %d for all your programs", needed, limit.Most)
+	if limit.CountsFiles {
+		detail = fmt.Sprintf("%d files and folders to hold open, of %d", needed, limit.Most)
+	}
+	if 2*needed > limit.Most {
+		const message = "the limit is near, and past it the daemon has to poll"
+		return examined(name, detail, diag.Warning(diag.WatchLimit, 0, message, "Raise "+limit.Setting+" with sysctl."))
+	}
+	return examined(name, detail)
 }

@@ -7,6 +7,7 @@ import (
 
 	"specwatch/daemon/change"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/merge"
 	"specwatch/openspec/spec"
@@ -28,6 +29,9 @@ type Entry struct {
 	TotalTasks     int           `json:"totalTasks"`
 	LastModified   time.Time     `json:"lastModified"`
 	Status         TaskStatus    `json:"status"`
+	// Nested are the changes that lie in its subfolders, where they do not count, and Problems say so.
+	Nested   []string      `json:"nested,omitempty"`
+	Problems diag.Problems `json:"-"`
 }
 
 // List gives the changes, the most recently saved first.
@@ -46,15 +50,17 @@ func (q *Queries) List(ctx context.Context) ([]Entry, error) {
 // entryOf reads only the task list, and leaves it to status to report what is faulty.
 func entryOf(r *change.Reader, name openspec.Name) Entry {
 	glance := r.Tree.Glance(name)
-	schema, _ := r.SchemaOf(name, glance.Metadata)
-	list, _ := r.Tree.Read(name.Path(schema.TaskList()), disk.MaxParsed)
-	tasks, _ := spec.ParseTasks(list.Text())
+	tasks := tasksOf(r, name, glance)
 	entry := Entry{
 		Name:           name,
 		CompletedTasks: tasks.Done(),
 		TotalTasks:     len(tasks),
 		LastModified:   glance.Modified.UTC().Truncate(time.Millisecond),
 		Status:         InProgress,
+	}
+	for _, folder := range glance.Nested {
+		entry.Nested = append(entry.Nested, string(name)+"/"+folder)
+		entry.Problems = append(entry.Problems, name.NestedProblem(folder))
 	}
 	if entry.TotalTasks == 0 {
 		entry.Status = NoTasks
@@ -64,25 +70,44 @@ func entryOf(r *change.Reader, name openspec.Name) Entry {
 	return entry
 }
 
+func tasksOf(r *change.Reader, name openspec.Name, glance openspec.Glance) (tasks spec.Tasks) {
+	schema, _ := r.SchemaOf(name, glance.Metadata)
+	for _, file := range glance.Files {
+		if schema.Tracks(file) {
+			list, _ := r.Tree.Read(name.Path(file), disk.MaxParsed)
+			found, _ := spec.ParseTasks(list.Text())
+			tasks = append(tasks, found.In(file)...)
+		}
+	}
+	return tasks
+}
+
 // SpecEntry is a main spec in a list.
 type SpecEntry struct {
 	ID               merge.Domain `json:"id"`
 	RequirementCount int          `json:"requirementCount"`
 }
 
+// SpecList is the main specs, and what looks like one but is not.
+type SpecList struct {
+	Specs    []SpecEntry   `json:"specs"`
+	Warnings diag.Problems `json:"warnings,omitempty"`
+}
+
 // ListSpecs gives the main specs.
-func (q *Queries) ListSpecs(ctx context.Context) ([]SpecEntry, error) {
-	return ask(ctx, q.engine.Open, func(r *change.Reader) ([]SpecEntry, error) {
+func (q *Queries) ListSpecs(ctx context.Context) (SpecList, error) {
+	return ask(ctx, q.engine.Open, func(r *change.Reader) (SpecList, error) {
 		if r.Lost != nil {
-			return nil, r.Lost
+			return SpecList{}, r.Lost
 		}
-		return openspec.Each(r.Specs.Domains(), func(domain merge.Domain) SpecEntry {
+		entries := openspec.Each(r.Specs.Domains(), func(domain merge.Domain) SpecEntry {
 			entry := SpecEntry{ID: domain}
 			if document := r.Tree.ReadSpec(domain).Document; document != nil {
 				entry.RequirementCount = len(document.Requirements)
 			}
 			return entry
-		}), nil
+		})
+		return SpecList{entries, r.Specs.Problems()}, nil
 	})
 }
 

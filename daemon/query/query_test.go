@@ -88,7 +88,7 @@ func TestListCountsTasksAndHasTheLatestSaveFirst(t *testing.T) {
 
 	specs, err := s.ListSpecs(t.Context())
 	must(t, err)
-	equal(t, "the specs", specs, []query.SpecEntry{{ID: "locker", RequirementCount: 2}})
+	equal(t, "the specs", specs.Specs, []query.SpecEntry{{ID: "locker", RequirementCount: 2}})
 }
 
 func TestValidateJudgesWhatIsInItsScope(t *testing.T) {

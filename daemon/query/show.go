@@ -1,10 +1,12 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"specwatch/daemon/change"
 	"specwatch/openspec"
@@ -21,21 +23,32 @@ type Document struct {
 	Text  string    `json:"text"`
 }
 
-// Requirement is one requirement of a main spec.
-type Requirement struct {
-	Name      string   `json:"name"`
-	Line      int      `json:"line"`
-	Scenarios []string `json:"scenarios"`
-	Text      string   `json:"text"`
-}
-
 // Shown is a change, a main spec or an archived change, to be read.
 type Shown struct {
-	ID           string         `json:"id"`
-	Type         ItemType       `json:"type"`
-	Files        []Document     `json:"files"`
-	Effects      []merge.Effect `json:"effects,omitempty"`
-	Requirements []Requirement  `json:"requirements,omitempty"`
+	ID    string     `json:"id"`
+	Title string     `json:"title"`
+	Type  ItemType   `json:"type"`
+	Files []Document `json:"files"`
+	*ShownChange
+	*ShownSpec
+}
+
+// ShownChange is what an active change's deltas ask for, and what the merge makes of that.
+type ShownChange struct {
+	DeltaCount int            `json:"deltaCount"`
+	Deltas     []Operation    `json:"deltas"`
+	Effects    []merge.Effect `json:"effects,omitempty"`
+}
+
+// ShownSpec is what a main spec says.
+type ShownSpec struct {
+	Overview         string        `json:"overview"`
+	RequirementCount int           `json:"requirementCount"`
+	Requirements     []Requirement `json:"requirements"`
+	Metadata         struct {
+		Version string `json:"version"`
+		Format  string `json:"format"`
+	} `json:"metadata"`
 }
 
 // Show reads the change of that name, else the spec, else the archived change. With kind set, it reads only that kind.
@@ -44,13 +57,16 @@ func (q *Queries) Show(ctx context.Context, text string, kind ItemType) (Shown, 
 		name, noChange := r.Find(text)
 		if noChange == nil && (kind == "" || kind == ChangeItem) {
 			v := r.Decide(ctx, r.Load(name))
-			return Shown{ID: string(name), Type: ChangeItem, Files: documentsOf(v), Effects: v.Decision.Merge.Effects}, nil
+			operations := operationsOf(v)
+			title := cmp.Or(strings.TrimPrefix(spec.Parse(v.Change.Files[openspec.ProposalFile].Text()).Title(), "Change: "), string(name))
+			deltas := &ShownChange{len(operations), operations, v.Decision.Merge.Effects}
+			return Shown{ID: string(name), Title: title, Type: ChangeItem, Files: documentsOf(v), ShownChange: deltas}, nil
 		}
 		if main := r.FindSpec(text); main.Document != nil && (kind == "" || kind == SpecItem) {
 			return showSpec(main)
 		}
 		if folder, isArchived := r.Tree.FindArchived(openspec.Name(text)); isArchived && kind != SpecItem {
-			return Shown{ID: string(folder), Type: ArchiveItem, Files: archivedDocuments(r, folder)}, nil
+			return Shown{ID: string(folder), Title: string(folder), Type: ArchiveItem, Files: archivedDocuments(r, folder)}, nil
 		}
 		return Shown{}, noSuchItem(r, text, noChange)
 	})
@@ -61,7 +77,10 @@ func showSpec(main merge.Main) (Shown, error) {
 		return Shown{}, main.Document.Problems
 	}
 	files := []Document{{Path: main.File, Text: main.Document.Text}}
-	return Shown{ID: string(main.Domain), Type: SpecItem, Files: files, Requirements: requirementsOf(main.Document)}, nil
+	content := &ShownSpec{Overview: main.Document.Summary(), Requirements: requirementsOf(main.Document)}
+	content.RequirementCount = len(content.Requirements)
+	content.Metadata.Version, content.Metadata.Format = "1.0.0", "openspec" // the OpenSpec CLI's name for this shape
+	return Shown{ID: string(main.Domain), Title: string(main.Domain), Type: SpecItem, Files: files, ShownSpec: content}, nil
 }
 
 // noSuchItem is the error for a name that is neither a change nor a spec. noChange is what Find gave for it.
@@ -78,21 +97,6 @@ func noSuchItem(r *change.Reader, text string, noChange error) error {
 		known = append(known, string(name))
 	}
 	return change.Unknown("change or spec", text, known, "Run specwatch list, or specwatch list --specs.")
-}
-
-func requirementsOf(document *spec.Document) []Requirement {
-	requirements := []Requirement{}
-	for _, r := range document.Requirements {
-		text := spec.Normalize(document.Text[r.Start:r.Last()])
-		requirement := Requirement{Name: r.Name, Line: r.Line, Scenarios: []string{}, Text: text}
-		for _, part := range r.Parts {
-			if part.Kind == spec.IsScenario {
-				requirement.Scenarios = append(requirement.Scenarios, part.Name)
-			}
-		}
-		requirements = append(requirements, requirement)
-	}
-	return requirements
 }
 
 func archivedDocuments(r *change.Reader, folder openspec.Name) []Document {

@@ -70,6 +70,10 @@ func checkSince(ctx context.Context, r *change.Reader, revision string) (Verdict
 }
 
 func readBranch(ctx context.Context, r *change.Reader, revision string) (*branch, error) {
+	if r.Shared.ID != "" {
+		message := "--since judges a branch of the repository that has the changes, and they are in the store " + string(r.Shared.ID)
+		return nil, diag.Error(diag.Usage, 0, message, "Run it in "+r.Files+".")
+	}
 	if r.Clone == nil {
 		return nil, diag.Error(diag.GitFailed, 0, "--since needs "+openspec.Dir+"/ to be in a git clone", "")
 	}

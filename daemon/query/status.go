@@ -23,9 +23,11 @@ type Overview struct {
 	Problems diag.Problems   `json:"problems"`
 	Store    state.StoreMode `json:"store"`
 	// Files is the openspec/ folder that is worked in, and Unsaved what its store does not have yet.
-	Files     string   `json:"files"`
-	Unsaved   []string `json:"unsaved"`
-	HasSkills bool     `json:"hasSkills"`
+	Files   string   `json:"files"`
+	Unsaved []string `json:"unsaved"`
+	// SharedStore has the files, if the project points to one.
+	SharedStore openspec.StoreID `json:"sharedStore,omitempty"`
+	HasSkills   bool             `json:"hasSkills"`
 }
 
 // Overview reads every change.
@@ -34,14 +36,15 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 		archiveWarnings := change.InBackground(r.ArchiveWarnings)
 		unsaved, storeProblems := r.Unsaved()
 		overview := Overview{
-			Root:      r.Root,
-			History:   r.HistoryDir(),
-			Watching:  r.IsWatched(),
-			Changes:   []*change.Status{},
-			Store:     r.Store.Current,
-			Files:     filepath.Join(r.Files, openspec.Dir),
-			Unsaved:   change.NotNil(unsaved),
-			HasSkills: q.engine.SkillPlaces().HasSkills(),
+			Root:        r.Root,
+			History:     r.HistoryDir(),
+			Watching:    r.IsWatched(),
+			Changes:     []*change.Status{},
+			Store:       r.Store.Current,
+			Files:       filepath.Join(r.Files, openspec.Dir),
+			SharedStore: r.Shared.ID,
+			Unsaved:     change.NotNil(unsaved),
+			HasSkills:   q.engine.SkillPlaces().HasSkills(),
 		}
 		names, err := r.Tree.Changes()
 		views := r.ObserveAll(ctx, names)
@@ -57,7 +60,7 @@ func (q *Queries) Overview(ctx context.Context) (Overview, error) {
 			overview.Changes = append(overview.Changes, r.StatusOf(v))
 		}
 		overview.Changes = inOrder(overview.Changes)
-		problems := slices.Concat(r.ConfigProblems(), storeProblems, daemonWaitsForGit(ctx, r), archiveWarnings(), inboxProblems(ctx, r), r.ParkedChanges())
+		problems := slices.Concat(r.ConfigProblems(), storeProblems, r.StoreWarnings(), daemonWaitsForGit(ctx, r), archiveWarnings(), inboxProblems(ctx, r), r.ParkedChanges())
 		overview.Problems = change.NotNil(problems)
 		return overview, err
 	})

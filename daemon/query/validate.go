@@ -42,9 +42,11 @@ type Issue struct {
 
 func issueOf(p diag.Problem) Issue {
 	issue := Issue{Level: WarningIssue, Path: p.File, Line: p.Line, Message: p.Message, Code: p.Code, Fix: p.Fix}
-	if p.Code == diag.Overlap || p.Code == diag.Untrusted {
-		issue.Level = InfoIssue // neither is a fault in the files, so --strict lets them pass
-	} else if p.Level == diag.ErrorLevel {
+	isError := p.Level == diag.ErrorLevel
+	switch {
+	case p.Code == diag.Overlap, p.Code == diag.Untrusted, p.Code == diag.AlreadyRemoved, p.Code == diag.NoTasks && !isError:
+		issue.Level = InfoIssue // none is a fault in the files, so --strict lets them pass
+	case isError:
 		issue.Level = ErrorIssue
 	}
 	return issue
@@ -52,11 +54,13 @@ func issueOf(p diag.Problem) Issue {
 
 // Item is one change's or spec's issues.
 type Item struct {
-	ID       string        `json:"id"`
-	Type     ItemType      `json:"type"`
-	Valid    bool          `json:"valid"`
-	Issues   []Issue       `json:"issues"`
-	Problems diag.Problems `json:"-"`
+	ID     string   `json:"id"`
+	Type   ItemType `json:"type"`
+	Valid  bool     `json:"valid"`
+	Issues []Issue  `json:"issues"`
+	// DurationMs is for the caller to set. Items are checked side by side, so it is the time of them all.
+	DurationMs int64         `json:"durationMs"`
+	Problems   diag.Problems `json:"-"`
 }
 
 // Tally counts items.
@@ -109,8 +113,22 @@ func judge(items []Item, strict bool) *Validation {
 type Scope struct {
 	Name           string
 	Changes, Specs bool
+	// Archived has only the archived changes' tasks checked.
+	Archived bool
 	// Strict has warnings fail too.
 	Strict bool
+}
+
+func (s Scope) String() string {
+	switch {
+	case s.Archived:
+		return "archived"
+	case s.Changes == s.Specs:
+		return "all"
+	case s.Changes:
+		return "changes"
+	}
+	return "specs"
 }
 
 // Validate runs the same merge as the archive, and checks the main specs.
@@ -119,6 +137,8 @@ func (q *Queries) Validate(ctx context.Context, scope Scope) (*Validation, error
 		validate := validateAll
 		if scope.Name != "" {
 			validate = validateOne
+		} else if scope.Archived {
+			validate = validateArchived
 		}
 		items, err := validate(ctx, r, scope)
 		return judge(items, scope.Strict), err
@@ -132,7 +152,7 @@ func validateOne(ctx context.Context, r *change.Reader, scope Scope) ([]Item, er
 		addOverlaps(append(r.Neighbours(ctx, v), v))
 		return []Item{changeItem(v)}, nil
 	}
-	if main := r.FindSpec(scope.Name); main.Document != nil {
+	if main := r.FindSpec(scope.Name); main.Document != nil && (scope.Specs || !scope.Changes) {
 		return append(configItem(r, nil), specItem(r, main.Domain)), nil
 	}
 	return nil, noSuchItem(r, scope.Name, noChange)
@@ -148,10 +168,9 @@ func validateAll(ctx context.Context, r *change.Reader, scope Scope) (items []It
 	}
 	var domains []merge.Domain
 	if scope.Specs {
-		var unreadable diag.Problems
-		domains, unreadable = r.Specs.Listing()
-		if unreadable != nil {
-			items = append(items, Item{ID: openspec.SpecsDir, Type: SpecItem, Problems: unreadable})
+		domains = r.Specs.Domains()
+		if problems := r.Specs.Problems(); len(problems) > 0 {
+			items = append(items, Item{ID: openspec.SpecsDir, Type: SpecItem, Problems: problems})
 		}
 	}
 	items = append(items, configItem(r, views)...)
@@ -160,6 +179,19 @@ func validateAll(ctx context.Context, r *change.Reader, scope Scope) (items []It
 	}
 	specs := openspec.Each(domains, func(domain merge.Domain) Item { return specItem(r, domain) })
 	return append(items, specs...), err
+}
+
+func validateArchived(_ context.Context, r *change.Reader, _ Scope) ([]Item, error) {
+	folders, err := r.Tree.Archives()
+	return openspec.Each(folders, func(folder openspec.Name) Item {
+		item := Item{ID: string(folder), Type: ChangeItem}
+		name := "archive/" + folder
+		for _, task := range tasksOf(r, name, r.Tree.Glance(name)).Open() {
+			open := diag.Error(diag.OpenTask, task.Line, "this task is open: "+diag.Quote(task.Text), "Tick it, or take it out.")
+			item.Problems = append(item.Problems, open.In(name.Path(task.File)))
+		}
+		return item
+	}), err
 }
 
 // configItem has the config's problems, unless there are changes, each of which has them already.

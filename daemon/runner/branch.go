@@ -68,7 +68,7 @@ func (r *Runner) commit(ctx context.Context, commit change.CommitOnBranch) error
 		return r.commitLanding(ctx, commit)
 	}
 	// Where the change has been archived since, the archive's commit has this step too.
-	hasMovedOn := func() bool { return !state.Exists(filepath.Join(r.engine.Root, commit.Dir)) }
+	hasMovedOn := func() bool { return !state.Exists(filepath.Join(r.engine.Paths().Files, commit.Dir)) }
 	if hasMovedOn() {
 		return nil
 	}

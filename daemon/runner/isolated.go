@@ -9,7 +9,6 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/workspace"
 	"specwatch/openspec/diag"
-	"specwatch/openspec/spec"
 	"specwatch/phases"
 )
 
@@ -102,8 +101,10 @@ func (c child) strayFiles(w *workspace.Workspace, writes workspace.Writes, taken
 		owned[c.keeper.FromTop(file)] = true
 	}
 	isApplying := c.Job.Node.Kind == phases.Applying
-	if isApplying && spec.Normalize(spec.Unticked(c.listIn(w))) == spec.Normalize(spec.Unticked(c.listAtStart())) {
-		owned[c.keeper.FromTop(c.Change.Path(c.TaskList))] = true
+	for _, list := range c.TaskLists {
+		if isApplying && c.hasOnlyTicked(w, list) {
+			owned[c.keeper.FromTop(c.Change.Path(list))] = true
+		}
 	}
 	for _, file := range writes.Files {
 		isOwned := owned[file] || isApplying && w.IsCode(file)

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -25,6 +26,8 @@ type caller struct {
 	system  string
 	program string
 	path    string
+	// folders are the XDG variables that the caller has set.
+	folders map[string]string
 	// sudoer is set where someone has become root for this command.
 	sudoer string
 	lookup func(name string) (*user.User, error)
@@ -34,6 +37,12 @@ func currentCaller(u state.User) (caller, error) {
 	c := caller{user: u, system: runtime.GOOS, path: os.Getenv("PATH"), lookup: user.Lookup}
 	if sudoer := cmp.Or(os.Getenv("SUDO_USER"), os.Getenv("DOAS_USER")); os.Geteuid() == 0 && sudoer != "root" {
 		c.sudoer = sudoer
+	}
+	c.folders = map[string]string{}
+	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"} {
+		if dir := os.Getenv(variable); dir != "" {
+			c.folders[variable] = dir
+		}
 	}
 	var err error
 	c.program, err = os.Executable()
@@ -66,7 +75,11 @@ func (c caller) plan(o Options) (Definition, state.User, error) {
 		}
 	}
 	// A service does not get the login shell's environment, so it is told where everything is.
-	env := map[string]string{"PATH": c.searchPath(owner), "XDG_CONFIG_HOME": filepath.Dir(owner.Config), "XDG_STATE_HOME": filepath.Dir(owner.State)}
+	// Agents inherit all of it, so our folders go by our own variables, and the XDG ones only as their owner has them.
+	env := map[string]string{"PATH": c.searchPath(owner), state.ConfigDirVariable: owner.Config, state.StateDirVariable: owner.State}
+	if owner.Home == c.user.Home {
+		maps.Copy(env, c.folders)
+	}
 	if c.system != "windows" {
 		env["HOME"] = owner.Home
 	}

@@ -97,6 +97,9 @@ func (s *Service) Install() error {
 	}
 	m, err := s.managed()
 	if err == nil {
+		err = allowLogOn(s.Account)
+	}
+	if err == nil {
 		err = m.Install()
 	}
 	if err == nil {

@@ -52,6 +52,10 @@ func (p Project) ClaimForDaemon(daemon Daemon) (*Held, error) {
 }
 
 func (p Paths) alreadyWatched() error {
+	if p.Shared.ID != "" {
+		const fix = "Use that one, or stop it first: a store has one daemon, whose agents work in one project."
+		return diag.Error(diag.AlreadyWatched, 0, "another specwatch is watching the store "+string(p.Shared.ID)+" already", fix)
+	}
 	if p.Daemon().IsService {
 		const fix = "See specwatch service logs, or take it off the list with specwatch remove."
 		return diag.Error(diag.AlreadyWatched, 0, "the specwatch service is watching "+p.Root+" already", fix)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,11 +19,16 @@ type Paths struct {
 	Store StoreLocation
 	// Files is the folder that holds the openspec/ tree which is worked in.
 	Files string
-	// Clone has those files. It is nil outside git, and where they are not in the project.
+	// Clone has those files. It is nil outside git, and in the modes engram and none.
 	Clone *clone.Clone
+	// Shared is the store that has them, if the project's config points to one. Unreachable says why that is not to be found.
+	Shared      SharedStore
+	Unreachable error
 
 	// dir holds the history and the local state.
 	dir string
+	// codeDir, if set, is the project's own, while dir is shared with all that point to the same store.
+	codeDir string
 	// dirInGit is where dir is yet to move, if it was made before git init.
 	dirInGit string
 }
@@ -41,19 +47,30 @@ func (p Project) PathsFor(store StoreLocation) Paths {
 		}
 		return paths
 	}
-	paths.Files = p.Root
-	paths.Clone = clone.Find(p.Root)
-	paths.dir = filepath.Join(p.User.State, "projects", p.Key())
-	if paths.Clone == nil {
+	shared, err := p.pointedTo()
+	paths = paths.withTreeAt(p)
+	paths.Unreachable = err
+	if shared.ID == "" {
 		return paths
 	}
-	inGit := filepath.Join(paths.Clone.CommonDir(), "specwatch", paths.Clone.Key())
-	if Exists(paths.dir) && !Exists(inGit) {
-		paths.dirInGit = inGit
-	} else {
-		paths.dir = inGit
+	paths.Shared, paths.codeDir = shared, paths.CodeDir()
+	return paths.withTreeAt(Project{Root: shared.Root, User: p.User})
+}
+
+// withTreeAt has the files, their history and their local state of a project that keeps them in its own folder.
+func (p Paths) withTreeAt(holder Project) Paths {
+	p.Files, p.Clone = holder.Root, clone.Find(holder.Root)
+	p.dir, p.dirInGit = filepath.Join(p.User.State, "projects", holder.Key()), ""
+	if p.Clone == nil {
+		return p
 	}
-	return paths
+	inGit := filepath.Join(p.Clone.CommonDir(), "specwatch", p.Clone.Key())
+	if Exists(p.dir) && !Exists(inGit) {
+		p.dirInGit = inGit
+	} else {
+		p.dir = inGit
+	}
+	return p
 }
 
 // Equal reports whether nothing has moved between two looks.
@@ -74,11 +91,11 @@ func (p Paths) StateDir() string { return filepath.Join(p.dir, "state") }
 func (p Paths) StateDisk() disk.Disk { return disk.At(p.StateDir()) }
 
 // CodeDir has the repository of the changes' code, and a record for each change. It is apart from the history, which people may push.
-func (p Paths) CodeDir() string { return filepath.Join(p.dir, "code") }
+func (p Paths) CodeDir() string { return cmp.Or(p.codeDir, filepath.Join(p.dir, "code")) }
 
 // MoveCodeTo takes that folder along to another store.
 func (p Paths) MoveCodeTo(to Paths) error {
-	if p.dir == to.dir || !Exists(p.CodeDir()) {
+	if p.CodeDir() == to.CodeDir() || !Exists(p.CodeDir()) {
 		return nil
 	}
 	if err := copyDurably(p.CodeDir(), to.CodeDir()); err != nil {

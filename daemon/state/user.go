@@ -4,6 +4,7 @@
 package state
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -26,6 +27,12 @@ const (
 	HookVariable      = "SPECWATCH_HOOK"
 )
 
+// The variables with which a service is told where its user's files are.
+const (
+	ConfigDirVariable = "SPECWATCH_CONFIG_DIR"
+	StateDirVariable  = "SPECWATCH_STATE_DIR"
+)
+
 // User is where one person's own files are.
 type User struct {
 	Home, Config, State string
@@ -37,8 +44,8 @@ type User struct {
 func CurrentUser() User {
 	return User{
 		Home:    xdg.Home,
-		Config:  filepath.Join(xdg.ConfigHome, "specwatch"),
-		State:   filepath.Join(xdg.StateHome, "specwatch"),
+		Config:  cmp.Or(os.Getenv(ConfigDirVariable), filepath.Join(xdg.ConfigHome, "specwatch")),
+		State:   cmp.Or(os.Getenv(StateDirVariable), filepath.Join(xdg.StateHome, "specwatch")),
 		InAgent: os.Getenv(RunVariable) != "" || os.Getenv(PhaseVariable) != "",
 	}
 }

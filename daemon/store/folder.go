@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -35,6 +36,9 @@ type Folder struct {
 
 // Open opens the working folder at some paths. ctx is the operation's.
 func Open(ctx context.Context, paths state.Paths) (*Folder, error) {
+	if paths.Unreachable != nil {
+		return nil, paths.Unreachable
+	}
 	dir := paths.Files
 	if paths.Store.Current == state.NoStore && !state.Exists(dir) {
 		dir = paths.Root // only until Migrate has made a new one
@@ -60,10 +64,17 @@ func Open(ctx context.Context, paths state.Paths) (*Folder, error) {
 // Close ends the operation.
 func (f *Folder) Close() { _ = f.Tree.Close() } // every write has been synced already
 
-// readConfig prefers the project's own config to that of a working folder elsewhere.
+// readConfig prefers the project's own config to that of a working folder elsewhere, and joins it with that of a shared store.
 func (f *Folder) readConfig() {
 	f.Config = f.Tree.Config()
-	if f.FilesElsewhere() != "" {
+	switch {
+	case f.Shared.ID != "":
+		for i := range f.Config.Problems {
+			f.Config.Problems[i].File = filepath.Join(f.Files, f.Config.File)
+		}
+		own, _ := configIn(f.Root)
+		f.Config = own.Over(f.Config)
+	case f.FilesElsewhere() != "":
 		if own, exists := configIn(f.Root); exists {
 			f.Config = own
 		}
@@ -78,7 +89,7 @@ func (f *Folder) readConfig() {
 func configIn(dir string) (config openspec.Config, exists bool) {
 	tree, err := openspec.Open(dir)
 	if err != nil {
-		return config, false
+		return openspec.ParseConfig(""), false
 	}
 	defer tree.Close()
 	config = tree.Config()

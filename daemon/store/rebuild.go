@@ -151,11 +151,11 @@ func (r *rebuild) withPrivateParts(file string, data []byte) []byte {
 // finish deals with the files that Engram no longer has. They are saved again,
 // unless they are as they were and another clone has deleted them or archived their change.
 func (r *rebuild) finish() error {
-	archived, gone := map[openspec.Name]bool{}, 0
+	archived, gone := map[openspec.Name]string{}, 0
 	for _, file := range r.brought {
 		if dir, name := path.Split(file); name == openspec.ArchiveReportFile && strings.HasPrefix(dir, openspec.ArchiveDir+"/") {
 			_, change := openspec.SplitDate(openspec.Name(path.Base(dir)))
-			archived[change] = true
+			archived[change] = dir
 		}
 	}
 	for file, known := range r.saved.Copies {
@@ -165,10 +165,10 @@ func (r *rebuild) finish() error {
 		name := changeOf(file)
 		isDeleted := r.newer && r.rows[deletionKey(file)].Content == known.Hash
 		switch now, _ := r.Tree.Read(file, disk.MaxAttachment); {
-		case now.Data == nil && r.lost && !archived[name] && !isDeleted:
+		case now.Data == nil && r.lost && archived[name] == "" && !isDeleted:
 			gone++
-		case (archived[name] || isDeleted) && r.isCopyOf(file, now.Data, known.Hash):
-			if err := r.Tree.Swap(file, now.Data, nil); err != nil {
+		case (archived[name] != "" || isDeleted) && r.isCopyOf(file, now.Data, known.Hash):
+			if err := r.remove(file, now.Data, archived[name]); err != nil {
 				return err
 			}
 			if name != "" {
@@ -184,4 +184,25 @@ func (r *rebuild) finish() error {
 		r.report.Events = append(r.report.Events, fmt.Sprintf("files brought back from Engram: %d", len(r.brought)))
 	}
 	return errors.Join(r.Tree.Prepare(), r.Tree.Write(markerFile, []byte("This folder is kept in Engram.\n")))
+}
+
+// remove deletes a file that another clone has deleted, or archived into a folder. That clone has never
+// seen its private parts, so they go into the archived file, or else are kept beside where it was.
+func (r *rebuild) remove(file string, data []byte, archivedIn string) (err error) {
+	public := shareable(r.Tree, file, data)
+	moved := archivedIn + strings.TrimPrefix(file, changeOf(file).Dir()+"/")
+	switch {
+	case isOurs(file) || bytes.Equal(public, data):
+	case archivedIn != "" && r.Tree.Expect(moved, data) == nil:
+	case archivedIn != "" && r.Tree.Expect(moved, public) == nil:
+		err = r.Tree.Swap(moved, public, data)
+	default:
+		var problem diag.Problem
+		problem, err = keepBoth(r.Tree, file, data, "another clone has deleted "+file+", which had private parts here")
+		r.report.Problems = append(r.report.Problems, problem)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Tree.Swap(file, data, nil)
 }

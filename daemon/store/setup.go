@@ -33,7 +33,7 @@ func (f *Folder) SetUp(ctx context.Context, commands FoundCommands) (written []s
 	if f.Tree.Exists(f.Config.File) || state.Exists(filepath.Join(f.Root, f.Config.File)) {
 		return nil, nil
 	}
-	config := firstConfig(resolver.DetectStack(f.Root), commands)
+	config := firstConfig(resolver.DetectWholeStack(f.Root), commands)
 	written = []string{filepath.Join(f.FilesElsewhere(), f.Config.File)}
 	return written, f.Tree.Swap(f.Config.File, nil, []byte(config))
 }

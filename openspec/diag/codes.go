@@ -51,6 +51,8 @@ const (
 	OtherVersion       Code = "other_version"
 	NotDescription     Code = "not_description"
 	SkipSpecs          Code = "skip_specs"
+	NestedChange       Code = "nested_change"
+	LooseSpec          Code = "loose_spec"
 	Inbox              Code = "inbox"
 	NoTasks            Code = "no_tasks"
 	OpenTask           Code = "open_task"
@@ -144,6 +146,8 @@ const (
 	StoreBehind Code = "store_behind"
 	DamagedCopy Code = "damaged_copy"
 	StaleChange Code = "stale_change"
+	// UnknownStore is for one of the OpenSpec CLI's.
+	UnknownStore Code = "unknown_store"
 )
 
 // Commands and the daemon.

@@ -20,6 +20,8 @@ type Original struct {
 	RenamedTo string   `json:"renamedTo,omitempty"`
 	Earlier   Earlier  `json:"earlier,omitzero"`
 	Replaced  Replaced `json:"replaced,omitzero"`
+	// IsSynced is set where the text is that of an earlier version of the delta itself.
+	IsSynced bool `json:"synced,omitempty"`
 }
 
 // Replaced is older text of a requirement that the delta would put back, and the archived change that replaced it.

@@ -59,6 +59,16 @@ func (a *Archived) Read(sources []Source) {
 	}
 }
 
+// SubjectsOf lists the requirements that some deltas name.
+func SubjectsOf(sources []Source) (subjects []Subject) {
+	var deltas Archived
+	deltas.Read(sources)
+	for _, m := range deltas.Mentions {
+		subjects = append(subjects, Subject{Domain: m.Domain, Name: m.Name})
+	}
+	return subjects
+}
+
 // Names reports whether any of its operations is on a requirement.
 func (a *Archived) Names(domain Domain, name string) bool {
 	parts := spec.SplitName(name)
@@ -93,12 +103,14 @@ type Ledger struct {
 	left map[string][]Mention
 	// accepted are the mentions that a person has agreed to let go.
 	accepted map[Mention]bool
+	byFolder map[string]*Archived
 }
 
 // LedgerOf indexes archives, which are in order.
 func LedgerOf(archives []*Archived) *Ledger {
-	l := &Ledger{byCore: map[string][]Mention{}, left: map[string][]Mention{}, accepted: map[Mention]bool{}}
+	l := &Ledger{byCore: map[string][]Mention{}, left: map[string][]Mention{}, accepted: map[Mention]bool{}, byFolder: map[string]*Archived{}}
 	for _, a := range archives {
+		l.byFolder[a.Folder] = a
 		for _, m := range a.Mentions {
 			if slices.ContainsFunc(a.Accepted, func(s Subject) bool { return m.is(s.Domain, spec.SplitName(s.Name)) }) {
 				l.accepted[m] = true
@@ -145,7 +157,7 @@ func (l *Ledger) last(domain Domain, name spec.Name) (Mention, bool) {
 
 // Lost lists the requirements that are in no main spec, though no archived
 // change removed or renamed them afterwards. One that was moved to another
-// domain is not lost.
+// domain, or given another title, is not lost.
 func (l *Ledger) Lost(specs Specs) []Mention {
 	present := map[string][]Mention{}
 	for _, domain := range specs.Domains() {
@@ -175,7 +187,7 @@ func (l *Ledger) Lost(specs Specs) []Mention {
 			lost = append(lost, m)
 		}
 	}
-	return lost
+	return l.withoutRetitled(lost, specs)
 }
 
 // IsAbout reports whether the mention is of the requirement whose merge has been undone.

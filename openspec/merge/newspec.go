@@ -57,7 +57,7 @@ func (j *job) skeleton() string {
 		case b.Level <= 1 && b.Kind == spec.Other:
 			intro = append(intro, body)
 		case b.Kind == spec.IsPurpose && body != "":
-			purpose = append(purpose, body)
+			purpose = append(purpose, withoutHiddenHeadings(body))
 		case b.Kind == spec.IsPurpose, b.Kind == spec.IsRequirements && body == "":
 		case b.Level == 0:
 			*sections = append(*sections, joinLines(b.Title, body))
@@ -76,6 +76,25 @@ func (j *job) skeleton() string {
 		}
 	}
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), "\n\n") + "\n"
+}
+
+// withoutHiddenHeadings drops the comments that hold a heading, which other tools would take for a section of the spec.
+func withoutHiddenHeadings(text string) string {
+	var comments []spec.Splice
+	start, hides := 0, false
+	for line := range spec.Lines(text) {
+		if line.Zone != spec.Comment {
+			continue
+		}
+		if line.Opens {
+			start, hides = line.Start, false
+		}
+		hides = hides || strings.HasPrefix(line.Text, "#")
+		if line.Closes && hides {
+			comments = append(comments, spec.Splice{Start: start, End: line.End})
+		}
+	}
+	return strings.TrimSpace(spec.Spliced(text, comments))
 }
 
 // reportLeftOut names the delta's sections that hold no requirement, which an

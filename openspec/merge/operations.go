@@ -20,6 +20,9 @@ func (j *job) applyRename(o spec.Operation) {
 		}
 		j.formerly[spec.Fold(o.Name)] = taken[0]
 		j.record(o, Effect{Name: taken[0].name, From: o.Name, Idle: true, Remark: "already done"})
+	case old == nil && j.main.Document == nil:
+		text := fmt.Sprintf("there is no spec %s, so %s cannot be renamed", j.main.Domain, diag.Quote(o.Name))
+		j.fault(diag.UnknownRequirement, o.Line, text, "Check the name of the delta's folder.")
 	case old == nil:
 		text := fmt.Sprintf("%s has neither %s nor %s", j.main.Domain, diag.Quote(o.Name), diag.Quote(o.To))
 		j.fault(diag.UnknownRequirement, o.Line, text, j.suggest(o.Name))
@@ -162,7 +165,7 @@ func (j *job) applyAddition(o spec.Operation) {
 	e := j.choose(o, found)
 	current := j.version(e)
 	text := fmt.Sprintf("%s is ADDED, but %s has it already, with other text", diag.Quote(o.Name), j.main.Domain)
-	if j.question(Existing, o, text, Stakes{current.String(), change.String()}) == Keep {
+	if !j.isOwnText(e) && j.question(Existing, o, text, Stakes{current.String(), change.String()}) == Keep {
 		j.decline(o, e, "the spec's text stays")
 		return
 	}

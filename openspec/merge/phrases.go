@@ -14,9 +14,13 @@ var phraseSeed = maphash.MakeSeed()
 type phraseBook map[string]phrases
 
 func (b phraseBook) of(text string) phrases {
-	if known, isKnown := b[text]; isKnown {
-		return known
+	if b[text] == nil {
+		b[text] = phrasesOf(text)
 	}
+	return b[text]
+}
+
+func phrasesOf(text string) phrases {
 	words := splitWords(text)
 	found := make(phrases, len(words))
 	var run [3]uint64
@@ -25,8 +29,7 @@ func (b phraseBook) of(text string) phrases {
 		found[i] = maphash.Comparable(phraseSeed, run)
 	}
 	slices.Sort(found)
-	b[text] = slices.Compact(found)
-	return b[text]
+	return slices.Compact(found)
 }
 
 func (p phrases) has(phrase uint64) bool {

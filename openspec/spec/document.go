@@ -216,7 +216,7 @@ func (d *Document) implies(op Op, blocks []Block) bool {
 	case b.Kind == IsRequirements:
 		return next.Kind == IsScenario && Normative(text) // "Password requirements"
 	case b.Kind == IsScenarios || b.Kind == IsPurpose:
-		return Normative(text) || op == Removed // "Failure scenarios", "Purpose limitation"
+		return Normative(text) || Normative(b.Name) || op == Removed // "Failure scenarios", "Purpose limitation"
 	case b.Kind != Other:
 		return false
 	case op == Removed, op == Renamed:
@@ -279,9 +279,12 @@ func (d *Document) Lint() diag.Problems {
 // lint checks one requirement. One that is not whole keeps the rest from the main spec.
 func (d *Document) lint(r Requirement, whole bool) diag.Problems {
 	var problems diag.Problems
-	if (whole || r.HasText()) && !Normative(d.Text[r.Start:r.End]) {
-		problems = append(problems, diag.Warning(diag.NoKeyword, r.Line, diag.Quote(r.Name)+" has no SHALL, MUST, SHOULD or MAY",
-			"Say what the system SHALL do."))
+	if (whole || r.HasText()) && !Normative(d.Text[r.Body:r.End]) {
+		lack := " has no SHALL, MUST, SHOULD or MAY"
+		if Normative(r.Title) {
+			lack += " below its heading"
+		}
+		problems = append(problems, diag.Warning(diag.NoKeyword, r.Line, diag.Quote(r.Name)+lack, "Say what the system SHALL do."))
 	}
 	if whole && r.Scenarios() == 0 {
 		problems = append(problems, diag.Warning(diag.NoScenario, r.Line, diag.Quote(r.Name)+" has no scenario",

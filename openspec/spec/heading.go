@@ -77,6 +77,9 @@ func classify(level int, title string) Meaning {
 	if name, ok := named(kwRequirement, text); ok && name != "" && level > 1 {
 		return Meaning{Kind: IsRequirement, Name: name}
 	}
+	if number, ok := kwRequirement.cut(text); ok && level > 2 && number != "" && strings.Trim(number, "0123456789.") == "" {
+		return Meaning{Kind: IsRequirement, Form: Numbered, Name: text}
+	}
 	if match := tagOf(text); match != nil && level > 1 {
 		name, _ := named(kwRequirement, match[2])
 		return Meaning{Kind: IsRequirement, Form: Implied, Name: cmp.Or(name, match[2]), Op: Op(strings.ToLower(match[1]))}

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -155,10 +156,21 @@ func saysNone(text string) bool {
 
 // Normative reports whether text has one of the words that make a statement a requirement.
 func Normative(text string) bool {
-	for _, word := range []string{"SHALL", "MUST", "SHOULD", "MAY", "DEBE", "DEVE", "DOIT", "MUSS", "必须", "必須", "应", "應", "不得"} {
-		if strings.Contains(text, word) {
+	for _, word := range []string{"SHALL", "MUST", "SHOULD", "MAY", "DEBE", "DEVE", "DOIT", "MUSS"} {
+		if opensWord(text, word) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc([]string{"必须", "必須", "应", "應", "不得"}, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// opensWord reports whether a word of text begins so. It may go on, as "DEBERÁ" and "MUSTN'T" do.
+func opensWord(text, opening string) bool {
+	for {
+		before, after, isThere := strings.Cut(text, opening)
+		if last, _ := utf8.DecodeLastRuneInString(before); !isThere || !unicode.Is(unicode.Latin, last) {
+			return isThere
+		}
+		text = after
+	}
 }

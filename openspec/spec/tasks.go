@@ -50,6 +50,8 @@ func BoxOf(line string) (Box, bool) {
 type Task struct {
 	Box
 	Line int
+	// File is its list, by its path in the change. In sets it.
+	File string
 	// IsOptional is set for one that is written "- [ ]* …".
 	IsOptional bool
 }
@@ -81,7 +83,7 @@ func ParseTasks(text string) (Tasks, diag.Problems) {
 			hides = hides || isBox && open.Opens
 		case box != nil:
 			isOptional := strings.Contains(line.Text, "*") && optionalMark().MatchString(line.Text)
-			tasks = append(tasks, Task{*box, line.Number, isOptional})
+			tasks = append(tasks, Task{Box: *box, Line: line.Number, IsOptional: isOptional})
 		}
 	}
 	switch {
@@ -117,6 +119,14 @@ func taskLines(text string) iter.Seq2[Line, *Box] {
 			}
 		}
 	}
+}
+
+// In says which file the tasks are in.
+func (ts Tasks) In(file string) Tasks {
+	for i := range ts {
+		ts[i].File = file
+	}
+	return ts
 }
 
 // Done counts the ticked tasks.

@@ -6,6 +6,8 @@ import (
 	"specwatch/openspec/spec"
 )
 
+var htmlHeading = spec.Pattern(`(?i)^\s*<h[1-6][ >]`)
+
 // Retire accounts for deleting a spec. rest is what its removals leave of old. The title, the
 // purpose and the heading "Requirements" go with the spec. Any other line of rest would be lost.
 func Retire(old, rest string) (going, lost []Line) {
@@ -21,7 +23,7 @@ func Retire(old, rest string) (going, lost []Line) {
 			purposeLevel = line.level
 		}
 		isFrame := line.role == heading && (line.level == 1 || kind == spec.IsRequirements || kind == spec.IsSection)
-		isPurpose := purposeLevel > 0 && (line.role != heading || kind == spec.IsPurpose)
+		isPurpose := purposeLevel > 0 && !htmlHeading().MatchString(line.Text) && (line.role != heading || kind == spec.IsPurpose)
 		switch {
 		case line.role == rule || line.role == underline:
 		case isFrame || isPurpose:
