@@ -15,7 +15,7 @@ import (
 func (e *engram) everything() string {
 	var all strings.Builder
 	for _, scope := range []string{"project", "personal"} {
-		for _, r := range ask[[]row](e, http.MethodGet, "/observations/recent?limit=100000&scope="+scope+"&project="+e.project, 0) {
+		for _, r := range e.rowsIn(scope) {
 			all.WriteString(r.Content)
 			if unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(r.Content))); err == nil {
 				_, err = io.Copy(&all, unpacked)
@@ -108,5 +108,17 @@ func TestAnotherClonesDeletionLosesNothingPrivate(t *testing.T) {
 	w.run("specwatch", "list")
 	if kept := w.editor().run("grep", "-rh", "private", "openspec/changes"); !strings.Contains(kept, "1111") || !strings.Contains(kept, "2222") {
 		t.Error(kept)
+	}
+}
+
+func TestASessionThatHasBeenEndedInEngramHoldsUpNoSave(t *testing.T) {
+	w, e := inStore(t, "hybrid")
+	w.change("week", nil)
+	w.run("specwatch", "continue", "week")
+	ask[struct{}](e, http.MethodPost, "/sessions/"+e.rowsIn("project")[0].Session+"/end", struct{}{})
+	w.put(weekDir+"design.md", "Plain.\n")
+	w.run("specwatch", "continue", "week")
+	if e.topics()["sdd/week/design"] != "Plain." {
+		t.Error(w.run("specwatch", "status"))
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -36,7 +37,7 @@ type row struct {
 // fakeEngram cuts, trims and redacts as Engram 1.7 does, and is now and then as busy. It is as strict about projects as Engram 3.
 func fakeEngram() http.Handler {
 	var mu sync.Mutex
-	rows, sessions, byKey, last := map[int]row{}, map[string]bool{}, map[[3]string]int{}, 0
+	rows, sessions, byKey, last := map[int]row{}, map[string]string{}, map[[3]string]int{}, 0
 	private := regexp.MustCompile(`(?is)<private>.*?</private>`)
 	mux, calls := http.NewServeMux(), 0
 	handle := func(pattern string, answer func(in row, id int, query url.Values) (any, int)) {
@@ -52,9 +53,7 @@ func fakeEngram() http.Handler {
 				ID string `json:"id"`
 			}
 			_ = json.NewDecoder(r.Body).Decode(&in)
-			if in.ID != "" {
-				sessions[in.ID] = true
-			}
+			in.Session = cmp.Or(in.ID, in.Session, r.PathValue("id"))
 			id, _ := strconv.Atoi(r.PathValue("id"))
 			out, status := answer(in.row, id, r.URL.Query())
 			w.WriteHeader(status)
@@ -62,9 +61,19 @@ func fakeEngram() http.Handler {
 		})
 	}
 	found := map[bool]int{true: http.StatusOK, false: http.StatusNotFound}
-	handle("POST /sessions", func(row, int, url.Values) (any, int) { return struct{}{}, http.StatusCreated })
+	handle("POST /sessions", func(in row, _ int, _ url.Values) (any, int) {
+		if sessions[in.Session] == "ended" {
+			return nil, http.StatusConflict
+		}
+		sessions[in.Session] = cmp.Or(sessions[in.Session], in.Project)
+		return struct{}{}, http.StatusCreated
+	})
+	handle("POST /sessions/{id}/end", func(in row, _ int, _ url.Values) (any, int) {
+		sessions[in.Session] = "ended"
+		return struct{}{}, http.StatusOK
+	})
 	handle("POST /observations", func(in row, _ int, _ url.Values) (any, int) {
-		if !sessions[in.Session] || in.Content == "" {
+		if sessions[in.Session] != in.Project || in.Content == "" {
 			return nil, http.StatusBadRequest
 		}
 		if in.Content = strings.TrimSpace(private.ReplaceAllString(in.Content, "[REDACTED]")); len(in.Content) > 2000 {
@@ -158,15 +167,19 @@ func ask[Out, In any](e *engram, method, path string, in In) (out Out) {
 
 // save does what an Agent Teams Lite agent does.
 func (e *engram) save(key, content string) {
-	ask[struct{}](e, http.MethodPost, "/sessions", map[string]string{"id": "agent", "project": e.project})
-	ask[struct{}](e, http.MethodPost, "/observations", row{Session: "agent", Type: "architecture", Title: key, Key: key, Content: content, Project: e.project, Scope: "project"})
+	ask[struct{}](e, http.MethodPost, "/sessions", map[string]string{"id": "agent-" + e.project, "project": e.project})
+	ask[struct{}](e, http.MethodPost, "/observations", row{Session: "agent-" + e.project, Type: "architecture", Title: key, Key: key, Content: content, Project: e.project, Scope: "project"})
 }
 
 // topics gives the rows that an agent can find, by key.
 func (e *engram) topics() map[string]string {
 	contents := map[string]string{}
-	for _, r := range ask[[]row](e, http.MethodGet, "/observations/recent?scope=project&limit=100000&project="+e.project, 0) {
+	for _, r := range e.rowsIn("project") {
 		contents[r.Key] = r.Content
 	}
 	return contents
+}
+
+func (e *engram) rowsIn(scope string) []row {
+	return ask[[]row](e, http.MethodGet, "/observations/recent?limit=100000&scope="+scope+"&project="+e.project, 0)
 }

@@ -58,7 +58,7 @@ func systemService(t *testing.T, system string) Definition {
 
 func TestTheSystemUnit(t *testing.T) {
 	path, unit := systemService(t, "linux").file("linux")
-	for _, want := range []string{"\nUser=dev\n", "WantedBy=multi-user.target", `"XDG_STATE_HOME=/home/dev/.local/state"`, `"PATH=/usr/bin:/opt/a b&c`, ":/home/dev/.local/bin:"} {
+	for _, want := range []string{"\nUser=dev\n", "WantedBy=multi-user.target", `"SPECWATCH_STATE_DIR=/home/dev/.local/state/specwatch"`, `"PATH=/usr/bin:/opt/a b&c`, ":/home/dev/.local/bin:"} {
 		if !strings.Contains(unit, want) || strings.Contains(unit, "{{") || path != "/etc/systemd/system/specwatch.service" {
 			t.Errorf("no %q in %s:\n%s", want, path, unit)
 		}
@@ -89,5 +89,21 @@ func TestTheWindowsConfiguration(t *testing.T) {
 	if got, want := fmt.Sprintln(c.UserName, c.Arguments, c.Option["StartType"], c.Option["OnFailure"], c.Option["OnFailureDelayDuration"], c.EnvVars["PATH"] != ""),
 		"PC\\dev [run --service] automatic restart 2s true\n"; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAgentsGetOnlyTheFoldersThatTheirUserHasSet(t *testing.T) {
+	for _, system := range []string{"darwin", "windows"} {
+		asker := callerOn(system)
+		own, _, err := asker.plan(Options{true, "root"})
+		if err != nil || own.Env["XDG_CONFIG_HOME"] != "" || own.Env[state.ConfigDirVariable] != asker.user.Config {
+			t.Errorf("%s: %v, %v", system, own.Env, err)
+		}
+		asker.folders = map[string]string{"XDG_DATA_HOME": "/data"}
+		own, _, _ = asker.plan(Options{true, "root"})
+		others, _, _ := asker.plan(Options{true, "dev"})
+		if own.Env["XDG_DATA_HOME"] != "/data" || others.Env["XDG_DATA_HOME"] != "" {
+			t.Errorf("%s: %v and %v", system, own.Env, others.Env)
+		}
 	}
 }

@@ -53,7 +53,8 @@ func (o observation) ours() bool { return o.Tool == signature(o.Content) }
 type client struct {
 	server  state.EngramServer
 	project string
-	greeted bool
+	// session is "" until one has been opened.
+	session string
 }
 
 // web follows no redirect, so that the token goes nowhere else.
@@ -61,6 +62,7 @@ var web = &http.Client{Timeout: 10 * time.Second, CheckRedirect: func(*http.Requ
 
 var (
 	errMissing        = errors.New("not found")
+	errConflict       = errors.New("a conflict in Engram")
 	errUnknownProject = fmt.Errorf("the project in Engram: %w", errMissing)
 )
 
@@ -113,6 +115,9 @@ func callOnce[Out, In any](ctx context.Context, c *client, method, path string, 
 		if response.StatusCode == http.StatusInternalServerError {
 			return out, fmt.Errorf("%w: %s", errBusy, words)
 		}
+		if response.StatusCode == http.StatusConflict {
+			return out, fmt.Errorf("%w: %s", errConflict, words)
+		}
 		return out, fmt.Errorf("%s from Engram: %s", response.Status, words)
 	}
 	return out, json.NewDecoder(io.LimitReader(response.Body, 1<<30)).Decode(&out)
@@ -138,18 +143,32 @@ func (c *client) list(ctx context.Context, in scope) (map[string]observation, er
 	return byKey, err
 }
 
+// openSession takes the project's usual one, which no project with a like name has. Engram refuses that once it has been ended.
+func (c *client) openSession(ctx context.Context) (err error) {
+	usual := "specwatch-" + state.FileName(c.project, c.project)
+	forToday := usual + "-" + time.Now().Format(time.DateOnly)
+	for _, id := range []string{usual, forToday} {
+		_, err = call[struct{}](ctx, c, http.MethodPost, "/sessions", &map[string]string{"id": id, "project": c.project})
+		if err == nil {
+			c.session = id
+		}
+		if !errors.Is(err, errConflict) {
+			break
+		}
+	}
+	return err
+}
+
 // put saves content under a key, and gives the row as Engram now has it.
 func (c *client) put(ctx context.Context, in scope, key, content string) (observation, error) {
-	session := "specwatch-" + spec.Slug(c.project)
-	if !c.greeted {
-		if _, err := call[struct{}](ctx, c, http.MethodPost, "/sessions", &map[string]string{"id": session, "project": c.project}); err != nil {
+	if c.session == "" {
+		if err := c.openSession(ctx); err != nil {
 			return observation{}, err
 		}
-		c.greeted = true
 	}
 	// Engram folds rows with one title and equal content into one, so the key is the title too.
 	saved, err := call[observation](ctx, c, http.MethodPost, "/observations", &observation{
-		Session: session, Type: "architecture", Title: key, Key: key, Content: content, Tool: signature(content), Project: c.project, Scope: in,
+		Session: c.session, Type: "architecture", Title: key, Key: key, Content: content, Tool: signature(content), Project: c.project, Scope: in,
 	})
 	if err != nil {
 		return saved, err
