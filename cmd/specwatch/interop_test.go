@@ -66,7 +66,7 @@ func fieldsOf(tb testing.TB, document string) map[string]string {
 		}
 		kind, length := decoder.StackIndex(decoder.StackDepth())
 		isName := kind == '{' && length%2 == 1
-		if !isName && !strings.Contains("{}[]", token.Kind().String()) {
+		if !isName && !strings.ContainsAny(token.Kind().String(), "{}[]") {
 			fields[string(decoder.StackPointer())] = token.String()
 		}
 	}

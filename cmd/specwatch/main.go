@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"specwatch/openspec/diag"
 )
@@ -92,6 +93,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&isPlain, "no-color", false, "print no colours")
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work on the project at or above `DIR`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
+	root.SetUsageFunc(withPlainSwitches(root.UsageFunc()))
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title    string
@@ -116,4 +118,12 @@ func (a *app) root() *cobra.Command {
 	}
 	root.AddCommand(a.doctor(), a.version(), a.man())
 	return root
+}
+
+// withPlainSwitches has the help list a switch as --json. pflag writes --json[=true|false] for a value that it knows as one.
+func withPlainSwitches(usage func(*cobra.Command) error) func(*cobra.Command) error {
+	return func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Value = struct{ pflag.Value }{flag.Value} })
+		return usage(cmd)
+	}
 }

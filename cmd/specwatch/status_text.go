@@ -57,7 +57,7 @@ func (p *printer) overview(o query.Overview) {
 	var untouched [][]string
 	for _, c := range o.Changes {
 		if c.IsUntouched {
-			untouched = append(untouched, []string{string(c.Name), tasksText(c.Tasks.Done, c.Tasks.Total), c.Next})
+			untouched = append(untouched, untouchedRow(c))
 			continue
 		}
 		p.line(plain)
@@ -81,6 +81,14 @@ func (p *printer) overview(o query.Overview) {
 		p.line(faint, noSkills)
 	}
 	p.line(faint, "History: git --git-dir ", daemon.ShellWord(o.History), " log")
+}
+
+func untouchedRow(s *change.Status) []string {
+	next := s.Next
+	if len(s.WaitsFor) > 0 {
+		next = "after " + phases.SomeOf(s.WaitsFor) + ": " + next
+	}
+	return []string{string(s.Name), tasksText(s.Tasks.Done, s.Tasks.Total), next}
 }
 
 func (p *printer) change(s *change.Status) { p.summary(s, 20) }

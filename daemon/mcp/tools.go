@@ -101,10 +101,10 @@ func readSpec(ctx context.Context, p call, in struct {
 	var names, alike []string
 	for _, r := range shown.Requirements {
 		if r.Name == in.Requirement {
-			return r.Text, nil
+			return r.Whole, nil
 		}
 		if names = append(names, r.Name); in.Requirement != "" && spec.SplitName(r.Name).Resembles(spec.SplitName(in.Requirement)) {
-			alike = append(alike, r.Text)
+			alike = append(alike, r.Whole)
 		}
 	}
 	if alike != nil {

@@ -175,9 +175,11 @@ func TestShowGivesASpecsRequirements(t *testing.T) {
 	must(t, err)
 	var got []string
 	for _, requirement := range shown.Requirements {
-		got = append(got, fmt.Sprintf("%d: %s %q", requirement.Line, requirement.Name, requirement.Scenarios))
+		for _, scenario := range requirement.Scenarios {
+			got = append(got, fmt.Sprintf("%d: %s, %s", requirement.Line, requirement.Name, scenario.Name))
+		}
 	}
-	equal(t, "the requirements", got, []string{`8: Hold time ["Expiry"]`, `15: Door code ["Good code"]`})
+	equal(t, "the requirements", got, []string{"8: Hold time, Expiry", "15: Door code, Good code"})
 }
 
 func TestAMistypedNameGetsASuggestion(t *testing.T) {

@@ -52,8 +52,8 @@ func Reapply(specs Specs, domain Domain, archives []*Archived) Reapplied {
 	if main.Document == nil || main.Document.Problems.Block() {
 		return Reapplied{}
 	}
-	r := replay{lastStep: map[*entry]Undone{}, texts: map[*entry]string{}}
-	r.job = newMerger(Input{Specs: specs}).newJob(main, spec.ParseDelta(""), main.File)
+	job := newMerger(Input{Specs: specs}).newJob(main, spec.ParseDelta(""), main.File)
+	r := replay{job: job, lastStep: map[*entry]Undone{}, texts: map[*entry]string{}}
 	r.survey(archives)
 	for _, a := range archives {
 		merged, hasReceipt := a.Receipt.For(main.Domain)

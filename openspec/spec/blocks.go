@@ -47,8 +47,7 @@ type outliner struct {
 }
 
 func outlineOf(text string) outline {
-	o := outliner{text: text}
-	o.blocks = make([]Block, 1, strings.Count(text, "\n#")+2)
+	o := outliner{text: text, blocks: make([]Block, 1, strings.Count(text, "\n#")+2)}
 	o.blocks[0].Line = 1
 	for line := range withDefinitions(Lines(text)) {
 		end := o.last().End
@@ -146,9 +145,7 @@ func (o *outliner) readProse(line Line) {
 // beginFooter starts the block for text below a rule, which belongs to no requirement.
 func (o *outliner) beginFooter(line Line) {
 	if o.last().Kind != IsFooter && len(o.blocks) > 1 {
-		footer := Block{Line: line.Number - 1, Start: line.Start, Body: line.Start, End: line.Start}
-		footer.Kind = IsFooter
-		o.begin(footer)
+		o.begin(Block{Kind: IsFooter, Line: line.Number - 1, Start: line.Start, Body: line.Start, End: line.Start})
 	}
 }
 

@@ -38,10 +38,10 @@ func mention(text string) string {
 }
 
 func lineOperation(op Op, name string, line Line) Operation {
-	return Operation{Requirement: Requirement{Block: Block{
-		Meaning: Meaning{Kind: IsRequirement, Name: name, Op: op},
-		Line:    line.Number, Start: line.Start, Body: line.End, End: line.End,
-	}}}
+	return Operation{
+		Kind: IsRequirement, Name: name, Op: op,
+		Line: line.Number, Start: line.Start, Body: line.End, End: line.End,
+	}
 }
 
 // readRemovals reads the bullets in a REMOVED section.
