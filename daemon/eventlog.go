@@ -146,7 +146,7 @@ func (e *eventLog) tellNextStep(log zerolog.Logger, step change.Result) {
 		return isStart
 	})
 	if !isKnown {
-		log.Info().Msg("next: " + next + " The boxes are in " + step.Change.Path(openspec.ApprovalsFile))
+		log.Info().Msg("next: " + next + " The boxes are in " + strings.TrimPrefix(step.Status.Approvals, e.root+string(filepath.Separator)))
 	} else if next != last && !startsRun && !step.Status.Running() {
 		log.Info().Msg("next: " + next)
 	}

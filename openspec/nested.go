@@ -8,12 +8,12 @@ import (
 	"specwatch/openspec/diag"
 )
 
-// nestedChanges finds the subfolders that are changes, where a folder under changes/ only groups them.
+// nestedChanges finds the subfolders that are changes, where a folder under changes/ groups them.
 func nestedChanges(files []string) (folders []string) {
 	isOwn := func(file string) bool { return path.Dir(file) == "." && !IsGenerated(file) || MayBeDelta(file) }
 	opensChange := func(file string) bool { return slices.Contains([]string{MetadataFile, IdeaFile, ProposalFile}, file) }
 	if slices.ContainsFunc(files, opensChange) {
-		return nil
+		return wholeChangesBelow(files)
 	}
 	hasOwnFile := slices.ContainsFunc(files, isOwn)
 	for _, file := range files {
@@ -28,6 +28,19 @@ func nestedChanges(files []string) (folders []string) {
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
+}
+
+// wholeChangesBelow finds those subfolders of a change that are more than a copy of an artifact or two.
+func wholeChangesBelow(files []string) (folders []string) {
+	for _, file := range files {
+		folder := path.Dir(file)
+		isItsDelta := func(other string) bool { return strings.HasPrefix(other, folder+"/"+deltaFolder+"/") }
+		isWhole := path.Base(file) == MetadataFile || path.Base(file) == ProposalFile && slices.ContainsFunc(files, isItsDelta)
+		if isWhole && folder != "." && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // NestedProblem is the error for a change that lies in a subfolder of this one.

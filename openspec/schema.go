@@ -125,6 +125,8 @@ func (s *Schema) cleanPaths() {
 
 var artifactID = spec.Pattern(`^[\p{L}\p{N}][\p{L}\p{N}_.-]*$`)
 
+var extendedGlob = spec.Pattern(`[@+!?*]\(|\([^)]*\|`)
+
 // check finds a schema's faults, and puts its artifacts in order.
 func (s *Schema) check(text string) (problems diag.Problems) {
 	fault := func(id string, code diag.Code, message, fix string) {
@@ -148,6 +150,11 @@ func (s *Schema) check(text string) (problems diag.Problems) {
 			fault(a.ID, diag.BadSchema, "generates or template of "+diag.Quote(a.ID)+" is not a path inside its folder", `Use a relative path, such as "research.md".`)
 		}
 		known[strings.ToLower(a.ID)] = true
+	}
+	for _, a := range append(slices.Clone(s.Artifacts), Artifact{ID: "apply", Generates: s.Apply.Tracks}) {
+		if extendedGlob().MatchString(a.Generates) {
+			fault(a.ID, diag.BadSchema, "the pattern "+diag.Quote(a.Generates)+" has a group in brackets, which specwatch cannot match", `Write a choice as "{api,web}/tasks.md".`)
+		}
 	}
 	has := func(among []Artifact, id string) bool {
 		return slices.ContainsFunc(among, func(a Artifact) bool { return a.ID == id })

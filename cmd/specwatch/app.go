@@ -25,6 +25,7 @@ type app struct {
 	json bool
 	// store is the shared one to work in, where a command has been told of one.
 	store   treeRoot
+	command string
 	started bool // the command line was right, and the command has begun
 	out     *printer
 	errs    *printer
@@ -151,7 +152,7 @@ func encode[T any](a *app, document T) {
 
 func (a *app) fail(problems diag.Problems) {
 	if a.json {
-		encode(a, map[string]diag.Problems{"status": problems})
+		encode(a, failureOf(a.command, problems))
 		return
 	}
 	a.out.Flush()

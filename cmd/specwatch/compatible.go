@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"specwatch/daemon/project"
 	"specwatch/daemon/state"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 )
 
 // Six commands take the flags of the OpenSpec CLI's like commands and give its JSON fields, so that a script written for it keeps working.
@@ -54,6 +56,27 @@ func (a *app) rootOf(p *project.Project) treeRoot {
 	default:
 		return treeRoot{Path: paths.Files, Source: nearestRoot}
 	}
+}
+
+// failure is the JSON of a command that has failed. A script may read the field that has the result first, so that is there, and empty.
+type failure struct {
+	Archive json.RawMessage `json:"archive,omitempty"`
+	Change  json.RawMessage `json:"change,omitempty"`
+	Changes json.RawMessage `json:"changes,omitempty"`
+	Status  diag.Problems   `json:"status"`
+}
+
+func failureOf(command string, problems diag.Problems) failure {
+	f := failure{Status: problems}
+	switch command {
+	case "archive":
+		f.Archive = json.RawMessage("null")
+	case "new":
+		f.Change = json.RawMessage("null")
+	case "list":
+		f.Changes = json.RawMessage("[]")
+	}
+	return f
 }
 
 // hide keeps flags out of the help that only a script for the OpenSpec CLI needs.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -59,16 +60,25 @@ func execute(args []string) int {
 	if err == nil {
 		return exitDone
 	}
+	a.command = cmd.Name()
 	if errors.Is(err, errReported) {
 		return exitRefused
 	}
 	if _, wrong := errors.AsType[usageError](err); wrong || !a.started {
 		a.json = a.json || slices.Contains(args, "--json")
-		a.fail(diag.Problems{diag.Error(diag.Usage, 0, err.Error(), fmt.Sprintf("Run %s --help.", cmd.CommandPath()))})
+		a.fail(diag.Problems{diag.Error(diag.Usage, 0, usageMessage(cmd, err), fmt.Sprintf("Run %s --help.", cmd.CommandPath()))})
 		return exitUsage
 	}
 	a.fail(diag.ProblemsOf(err))
 	return exitRefused
+}
+
+// usageMessage says in place of cobra's count of arguments which ones a command takes.
+func usageMessage(cmd *cobra.Command, err error) string {
+	if strings.Contains(err.Error(), "arg(s)") {
+		return "the form of this command is: " + strings.TrimSuffix(cmd.UseLine(), " [flags]")
+	}
+	return err.Error()
 }
 
 func (a *app) root() *cobra.Command {

@@ -11,6 +11,8 @@ import (
 	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
+	"specwatch/openspec/spec"
 )
 
 func (a *app) new() *cobra.Command {
@@ -71,6 +73,9 @@ type emptyChange struct {
 
 func (a *app) newEmpty(beginning *change.Beginning) runner {
 	return inProject(a, func(ctx context.Context, p *project.Project, args []string) (made emptyChange, err error) {
+		if slug := spec.Slug(args[0]); slug != args[0] && slug != "" {
+			return made, diag.Error(diag.BadName, 0, diag.Quote(args[0])+" is not in lower case with hyphens", "Use "+slug+".")
+		}
 		beginning.Title, beginning.IsEmpty = args[0], true
 		made.outcome, err = p.New(ctx, *beginning)
 		if err != nil {

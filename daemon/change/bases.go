@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"specwatch/gitstore/clone"
 	"specwatch/gitstore/history"
@@ -170,6 +171,7 @@ func (r *Reader) listWithSpecs(ctx context.Context, names []openspec.Name) error
 // baseWithSynced looks through a change's earlier versions for text that another tool has copied into the main specs.
 func (r *Reader) baseWithSynced(ctx context.Context, v *View) merge.Base {
 	base := v.Change.Base
+	archives := sync.OnceValue(func() []*merge.Archived { return r.readArchivesOf(v.Decision.Merge.Domains, allArchives) })
 	for _, versions := range []iter.Seq[history.Files]{r.versionsInHistory(v), r.versionsInGit(ctx, v)} {
 		for files := range versions {
 			if len(files) == 0 {
@@ -177,7 +179,7 @@ func (r *Reader) baseWithSynced(ctx context.Context, v *View) merge.Base {
 			}
 			earlier := v.WithFiles(files).MergeInput(r.specsFor(v))
 			earlier.Base = base
-			base = merge.WithSynced(earlier)
+			base = merge.WithSynced(earlier, archives)
 		}
 	}
 	return base

@@ -59,7 +59,7 @@ func (r *Reader) decide(ctx context.Context, v *View, news phases.News, depth lo
 	r.decideAgainIfSynced(ctx, v, news)
 }
 
-// decideAgainIfSynced spares a person the question of a conflict with the change's own earlier text.
+// decideAgainIfSynced keeps the change's own earlier text from being taken for an edit by someone else.
 func (r *Reader) decideAgainIfSynced(ctx context.Context, v *View, news phases.News) {
 	if !v.Decision.Merge.MayHaveBeenSynced() {
 		return

@@ -127,6 +127,9 @@ func (e *Engine) Workspace(ctx context.Context, change string) (string, error) {
 		name = openspec.Name(change) // it may be parked
 	}
 	record, err := r.Keeper().Load(name)
+	if err == nil && missing == nil && !record.HasWorkspace() {
+		err = r.refuseIfOthers(r.Observe(ctx, name))
+	}
 	switch {
 	case err != nil:
 		return "", err

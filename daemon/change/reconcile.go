@@ -25,6 +25,8 @@ type Input struct {
 	Reported *phases.SubAgentResult
 	// Requested is what a run's agent asks leave to do.
 	Requested *phases.PermissionRequest
+	// TakesOver has a change of a shared store move to this project, if no code of it is in another.
+	TakesOver bool
 	// Unattended is set where a save set this off, so that git may still be at work on the files.
 	Unattended bool
 	// FromInbox is set for a request that only stands for a drop in the inbox.
@@ -102,6 +104,12 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	}
 	began := time.Now()
 	v := r.observeForStep(ctx, name, ask)
+	if owner, isOthers := r.otherOwner(v); isOthers && in.Unattended {
+		return stepResult{}, nil
+	} else if isOthers && in.TakesOver && r.mayTakeOver(v, owner) {
+		v.State.Checks = nil
+		r.own(v)
+	}
 	news := phases.News{Ended: in.Ended, Reported: in.Reported, Requested: in.Requested}
 	isPersonsCommand := in.Request != nil && !in.FromInbox
 	v.State.MayBeAgents = r.mayBeAgents(v, in) || v.State.MayBeAgents && !isPersonsCommand
@@ -133,6 +141,9 @@ func (r *Reader) step(ctx context.Context, name openspec.Name, in Input) (stepRe
 	}
 	if r.wasReadMidSave(v) {
 		return stepResult{}, disk.ErrChanged
+	}
+	if _, isOthers := r.otherOwner(v); !isOthers && (isPersonsCommand || len(v.Decision.Jobs) > 0) {
+		r.own(v)
 	}
 
 	switch {
@@ -242,5 +253,5 @@ func (e *Engine) Act(ctx context.Context, change string, request phases.Request)
 	if err != nil {
 		return Result{}, err
 	}
-	return e.Reconcile(ctx, name, Input{Request: &request})
+	return e.Reconcile(ctx, name, Input{Request: &request, TakesOver: len(request.Ticks) == 0})
 }

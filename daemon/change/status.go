@@ -41,6 +41,8 @@ type Status struct {
 	// CommandsDue is set while the build and test commands wait to be run, and CommandsRunning while they run.
 	CommandsDue     bool `json:"-"`
 	CommandsRunning bool `json:"-"`
+	// Project is set for a change of a shared store that belongs to another project.
+	Project string `json:"project,omitempty"`
 	// HasJob is set while a run waits to start, and IsFrozen while an agent in the user's folder keeps boxes from being ticked.
 	HasJob   bool `json:"-"`
 	IsFrozen bool `json:"-"`
@@ -137,6 +139,10 @@ func (r *Reader) StatusOf(v *View) *Status {
 	}
 	if status.IsUntouched {
 		status.Next = v.nextForUntouched()
+	}
+	if owner, isOthers := r.otherOwner(v); isOthers {
+		status.Next, status.Project = "see it in "+owner.Root+", where it is built and tested", owner.Root
+		status.Problems, status.Boxes, status.Code = NotNil(decision.Invalid), status.Boxes[:0], codeStatus(phases.Code{})
 	}
 	status.HasUnrecordedTick = v.State.Live && slices.ContainsFunc(decision.Events, func(event phases.Event) bool {
 		node, _ := v.Graph.Node(event.Box.Subject)

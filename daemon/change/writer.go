@@ -64,6 +64,9 @@ func (r *Reader) beginWrite(ctx context.Context) (*writer, error) {
 
 // beginWriteOn is beginWrite for saving what was decided on an observed view.
 func (r *Reader) beginWriteOn(ctx context.Context, v *View) (*writer, error) {
+	if err := r.refuseIfOthers(v); err != nil {
+		return nil, err
+	}
 	w, err := r.beginWrite(ctx)
 	if err != nil {
 		return nil, err

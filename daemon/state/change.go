@@ -34,6 +34,8 @@ type ChangeState struct {
 	Announced Announced `json:"told,omitempty"`
 	// FromInbox is the inbox file that the change came from.
 	FromInbox *InboxFile `json:"dropped,omitempty"`
+	// Project is the root of the project that it belongs to, for a change in a shared store.
+	Project string `json:"project,omitempty"`
 
 	// asLoaded is the content of the file that this was read from.
 	asLoaded []byte

@@ -11,6 +11,8 @@ type Daemon struct {
 	IsService bool `json:"service"`
 	// Agent comes from its flags.
 	Agent Program `json:"agent"`
+	// Project is the root that its agents work in. Others may share its store.
+	Project string `json:"project,omitempty"`
 }
 
 const daemonFile = "daemon.json"
@@ -22,7 +24,13 @@ const WakeFile = "wake.json"
 func (p Paths) daemonLock() Lock { return p.lock("daemon.lock") }
 
 // IsWatched reports whether a daemon has the project.
-func (p Paths) IsWatched() bool { return p.daemonLock().IsHeld() }
+func (p Paths) IsWatched() bool {
+	if !p.daemonLock().IsHeld() {
+		return false
+	}
+	root := p.Daemon().Project
+	return root == "" || root == p.Root || root == p.CheckoutOfWorkspace()
+}
 
 // Daemon describes the project's daemon, or its last. With no record, it is no service and has no flags.
 func (p Paths) Daemon() Daemon {
@@ -41,6 +49,7 @@ func (p Project) ClaimForDaemon(daemon Daemon) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
+	daemon.Project = p.Root
 	if err := Save(paths.StateDisk(), daemonFile, daemon); err != nil {
 		claim.Release()
 		return nil, err
@@ -52,9 +61,9 @@ func (p Project) ClaimForDaemon(daemon Daemon) (*Held, error) {
 }
 
 func (p Paths) alreadyWatched() error {
-	if p.Shared.ID != "" {
+	if root := p.Daemon().Project; root != "" && root != p.Root {
 		const fix = "Use that one, or stop it first: a store has one daemon, whose agents work in one project."
-		return diag.Error(diag.AlreadyWatched, 0, "another specwatch is watching the store "+string(p.Shared.ID)+" already", fix)
+		return diag.Error(diag.AlreadyWatched, 0, "another specwatch is watching this store already, for "+root, fix)
 	}
 	if p.Daemon().IsService {
 		const fix = "See specwatch service logs, or take it off the list with specwatch remove."

@@ -147,7 +147,7 @@ func (p Project) Lock() (Paths, *Held, error) {
 			held.Release() // they moved while we waited
 			continue
 		}
-		if paths.dirInGit == "" || paths.IsWatched() {
+		if paths.dirInGit == "" || paths.daemonLock().IsHeld() {
 			return paths, held, nil
 		}
 		err = paths.copyIntoGit()

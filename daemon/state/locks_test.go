@@ -83,7 +83,7 @@ func TestALockWhoseFileIsReplacedIsNotIntact(t *testing.T) {
 func TestAProjectHasOneDaemon(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		project := newProject(t)
-		first := state.Daemon{Agent: state.Program{Name: state.Codex}}
+		first := state.Daemon{Agent: state.Program{Name: state.Codex}, Project: project.Root}
 		claim, err := project.ClaimForDaemon(first)
 		must(t, err)
 		equal(t, "watched", project.Paths().IsWatched(), true)

@@ -1,13 +1,12 @@
 package state
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"specwatch/openspec"
-	"specwatch/openspec/spec"
+	"specwatch/resolver"
 )
 
 // installer is how the dependencies are installed where a file of some name lies.
@@ -33,24 +32,16 @@ var (
 	}
 )
 
-// plainName is a folder's name that needs no quoting in any shell.
-var plainName = spec.Pattern(`^\w[\w.-]*$`)
-
 // proposeSetUp is a command that installs a project's Node and Python dependencies. Where its
-// root has none, it looks one folder down. Other languages' tools fetch their own.
+// root has none, it takes those of its packages. Other languages' tools fetch their own.
 func proposeSetUp(root string) openspec.Command {
 	commands := installCommands(root)
 	if len(commands) > 0 {
 		return openspec.Command(strings.Join(commands, " && "))
 	}
-	entries, _ := os.ReadDir(root) // then there is nothing to propose
-	for _, entry := range entries {
-		if !entry.IsDir() || !plainName().MatchString(entry.Name()) || entry.Name() == "node_modules" {
-			continue
-		}
-		if inner := installCommands(filepath.Join(root, entry.Name())); len(inner) > 0 {
-			commands = append(commands, "(cd "+entry.Name()+" && "+strings.Join(inner, " && ")+")")
-		}
+	for _, folder := range resolver.Packages(root) {
+		own := strings.Join(installCommands(filepath.Join(root, folder)), " && ")
+		commands = resolver.AppendIn(commands, folder, openspec.Command(own))
 	}
 	return openspec.Command(strings.Join(commands, " && "))
 }

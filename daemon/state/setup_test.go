@@ -22,8 +22,9 @@ func TestWhichSetUpIsProposed(t *testing.T) {
 		{".", "pyproject.toml uv.lock requirements.txt", "uv sync --frozen"},
 		{".", "package.json package-lock.json uv.lock", "npm ci && uv sync --frozen"},
 		{".", "uv.lock web/package.json", "uv sync --frozen"},
-		{".", "api/uv.lock web/package.json web/package-lock.json", "(cd api && uv sync --frozen) && (cd web && npm ci)"},
-		{".", "node_modules/package.json .hidden/uv.lock -flag/uv.lock a;b/uv.lock too/deep/uv.lock", ""},
+		{".", "api/pyproject.toml api/uv.lock web/package.json web/package-lock.json", "(cd api && uv sync --frozen) && (cd web && npm ci)"},
+		{".", "apps/web/package.json apps/web/package-lock.json", "(cd apps/web && npm ci)"},
+		{".", "node_modules/package.json .hidden/package.json -flag/package.json a;b/package.json far/too/deep/package.json", ""},
 		{".", "package.json ../yarn.lock", "npm install --no-package-lock"},
 		{"apps/web", "apps/web/package.json yarn.lock", "yarn install --frozen-lockfile"},
 	} {

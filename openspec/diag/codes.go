@@ -163,6 +163,7 @@ const (
 	Archived       Code = "archived"
 	BadName        Code = "bad_name"
 	NameTaken      Code = "name_taken"
+	OtherProject   Code = "other_project"
 	AlreadyWatched Code = "already_watched"
 	AlreadyRunning Code = "already_running"
 	NoDaemon       Code = "no_daemon"

@@ -124,6 +124,8 @@ type Result struct {
 	restated map[string][]spec.Splice
 	renewed  Base
 	unproven []unproven
+	// meetsLaterEdit is set where a requirement that is modified has been edited in the spec to say something else.
+	meetsLaterEdit bool
 	// ownLinks are the addresses in the rewrites that lead into dir, the change's folder.
 	ownLinks map[string]bool
 	dir      string

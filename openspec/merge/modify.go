@@ -57,6 +57,7 @@ func (j *job) applyEdit(o spec.Operation) {
 	joined := !ed.base.says(before)
 	if joined {
 		ed.remarks = append(ed.remarks, "joined with later edits of the spec")
+		j.meetsLaterEdit = j.meetsLaterEdit || !before.says(change)
 	}
 	if joined || base.name != e.name && j.formerly[spec.Fold(base.name)] == nil {
 		j.restateEdit(o, merged, ed.change.hasScenarios(), Earlier{ed.base.String(), fingerprint(written)})

@@ -117,7 +117,11 @@ func (j *job) removeMissing(o spec.Operation) {
 
 func (j *job) alreadyRemoved(o spec.Operation) {
 	text := fmt.Sprintf("%s is not in %s, so there is nothing to remove", diag.Quote(o.Name), j.main.Domain)
-	j.Problems = append(j.Problems, diag.Warning(diag.AlreadyRemoved, o.Line, text, "Check the name and the domain.").In(j.file))
+	fix := "Check the name and the domain."
+	if _, known := j.recorded(o.Name, false); known {
+		fix = "It has been removed since this change was written."
+	}
+	j.Problems = append(j.Problems, diag.Warning(diag.AlreadyRemoved, o.Line, text, fix).In(j.file))
 	j.record(o, Effect{Idle: true, Remark: "already gone"})
 }
 
