@@ -3,11 +3,14 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,11 +34,12 @@ verify) echo 'Verdict: PASS' >verify-report.md ;;
 esac`
 
 // holdings is what this process has, and must give back.
-type holdings struct{ goroutines, descriptors, watches, heapKB int }
+type holdings struct{ goroutines, descriptors, watches, children, heapKB int }
 
 func (h holdings) within(start holdings) bool {
 	const heapNoiseKB = 256
-	return h.goroutines <= start.goroutines && h.descriptors <= start.descriptors && h.watches <= start.watches && h.heapKB <= start.heapKB+heapNoiseKB
+	isWithinInKernel := h.descriptors <= start.descriptors && h.watches <= start.watches && h.children <= start.children
+	return isWithinInKernel && h.goroutines <= start.goroutines && h.heapKB <= start.heapKB+heapNoiseKB
 }
 
 // soak is a project whose daemon runs in this process, where its holdings can be counted.
@@ -124,7 +128,29 @@ func (s soak) holdings() holdings {
 		info, _ := os.ReadFile("/proc/self/fdinfo/" + descriptor.Name()) // it may have been closed since
 		h.watches += strings.Count(string(info), "inotify wd:")
 	}
+	threads, _ := filepath.Glob("/proc/self/task/*/children")
+	for _, thread := range threads {
+		children, _ := os.ReadFile(thread) // it may have ended since
+		h.children += len(strings.Fields(string(children)))
+	}
 	return h
+}
+
+// leftovers are the files that specwatch keeps outside the project's work tree, other than git's objects and the spare workspaces.
+func (s soak) leftovers(dirs ...string) (files []string) {
+	for _, dir := range dirs {
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil: // it has been removed since
+			case entry.IsDir() && (entry.Name() == "objects" || strings.HasPrefix(entry.Name(), "spare-")):
+				return fs.SkipDir
+			case !entry.IsDir():
+				files = append(files, path)
+			}
+			return nil
+		})
+	}
+	return files
 }
 
 // resting gives the holdings once they have stopped changing.
@@ -179,6 +205,21 @@ func TestASoakLeaksNothing(t *testing.T) {
 		spares, _ := filepath.Glob(filepath.Join(p.WorkspacesDir(), "spare-[12]*"))
 		return len(all) == len(spares)
 	})
+	// What stays of an archived change is its code's commits, and the record by which restore finds them.
+	kept := regexp.MustCompile(`/code\.git/refs/changes/idea-[^/]+/(head|landing)$|/before-landing/idea-|/logs/[^/]+\.log$`)
+	s.await("the files of ended changes to go", func() bool {
+		files := slices.DeleteFunc(s.leftovers(filepath.Join(s.root, ".git/specwatch"), home), kept.MatchString)
+		return !slices.ContainsFunc(files, regexp.MustCompile(`(idea|draft)-\d|\.specwatch-`).MatchString)
+	})
+	s.await("the refs in the project to go", func() bool {
+		refs, err := exec.Command("git", "-C", s.root, "for-each-ref").Output()
+		return err == nil && len(refs) == 0
+	})
+	logs, _ := filepath.Glob(filepath.Join(p.Paths().StateDir(), state.LogsDir, "*"))
+	loose, _ := filepath.Glob(filepath.Join(s.root, ".git/specwatch/*/code/code.git/objects/??/*"))
+	if len(logs) > 100 || len(loose) > 5000 {
+		t.Errorf("%d logs and %d loose objects are left", len(logs), len(loose))
+	}
 	t.Logf("%d rounds: from %+v to %+v", rounds, start, s.resting())
 	if out, err := exec.Command("git", "--git-dir", p.Paths().HistoryDir(), "fsck", "--strict").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)

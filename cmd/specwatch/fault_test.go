@@ -49,11 +49,14 @@ func (d *faultyDisk) judge(call fileCall) syscall.Errno {
 	return errno
 }
 
-// syncWhatGitWrote stands for the syncs of git, whose calls are not intercepted, in the repository of the code.
+// syncWhatGitWrote stands for the syncs of git, whose calls are not intercepted, in the repository of the code and in the user's.
 func (d *faultyDisk) syncWhatGitWrote() {
 	repositories, _ := filepath.Glob(filepath.Join(d.dir, "shop/.git/specwatch/*/code/code.git"))
-	for _, repository := range repositories {
+	for _, repository := range append(repositories, filepath.Join(d.dir, "shop/.git")) {
 		_ = filepath.WalkDir(repository, func(path string, _ fs.DirEntry, _ error) error {
+			if filepath.Base(path) == "specwatch" && !strings.Contains(path, "code.git") {
+				return fs.SkipDir
+			}
 			d.sync(path)
 			return nil
 		})
@@ -119,6 +122,7 @@ func TestFaultCutAtEachCall(t *testing.T) {
 		for _, i := range points {
 			cuts[i].image.restore(tr.workspace, tr.dir)
 			tr.checkRecovery(cuts[i].what, allowCall)
+			tr.checkMore(cuts[i].what)
 		}
 		tr.Logf("%d of %d different disks", len(points), len(cuts))
 	})

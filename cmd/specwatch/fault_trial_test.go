@@ -16,51 +16,6 @@ import (
 	"testing"
 )
 
-// faultOperation is something that must happen wholly or not at all.
-type faultOperation struct {
-	name    string
-	prepare func(*workspace)
-	args    []string
-	// done is what the daemon logs at the end; "" for a command that exits.
-	done string
-}
-
-var faultOperations = []faultOperation{
-	{name: "archive", args: []string{"archive", "x", "--yes"}, prepare: func(w *workspace) {
-		w.run("git", "init", "--template=")
-		w.put("openspec/specs/locker/spec.md", "## Requirements\n\n"+requirement("Old", "stay"))
-		w.change("x", map[string]string{
-			"locker":     "## MODIFIED Requirements\n" + requirement("Old", "change"),
-			"post/label": "## ADDED Requirements\n" + requirement("New", "arrive"),
-		})
-		w.put("openspec/changes/x/sketch.svg", "<svg/>")
-		w.run("specwatch", "continue", "x")
-		// The archive has to write this one's base.
-		w.change("y", map[string]string{"locker": "## MODIFIED Requirements\n" + requirement("Old", "differ")})
-	}},
-	{name: "landing", args: []string{"archive", "x", "--yes"}, prepare: func(w *workspace) {
-		w.put("code/edited.txt", "Old.\n")
-		w.put("code/gone/deleted.txt", "Old.\n")
-		w.run("git", "init", "--template=")
-		w.applied("x", "cd code; echo New. >edited.txt; rm -r gone; mkdir new; echo New. >new/added.txt")
-	}},
-	{name: "approval", args: []string{"approve", "x", "proposal"}, prepare: func(w *workspace) {
-		w.change("x", nil)
-		w.run("specwatch", "continue", "x")
-		w.put("openspec/changes/x/approvals.md", w.read("openspec/changes/x/approvals.md")+"\nA note of my own.\n")
-	}},
-	// There is no history yet, so these two make one.
-	{name: "inbox file", args: []string{"watch"}, done: `x: next: review`, prepare: func(w *workspace) {
-		w.run("specwatch", "init")
-		w.put("openspec/inbox/x.md", finishedProposal)
-	}},
-	{name: "inbox folder", args: []string{"watch"}, done: `x: next: review`, prepare: func(w *workspace) {
-		w.run("specwatch", "init")
-		w.put("openspec/inbox/x/plan.md", finishedProposal)
-		w.put("openspec/inbox/x/sketch.svg", "<svg/>")
-	}},
-}
-
 // faultTrial judges an operation under faults by what it does without any.
 type faultTrial struct {
 	*workspace
@@ -77,6 +32,9 @@ type faultTrial struct {
 func newFaultTrial(t *testing.T, operation faultOperation) *faultTrial {
 	w := newWorkspace(t)
 	operation.prepare(w)
+	if last := len(operation.args) - 1; operation.args[last] == lastCommit {
+		operation.args = append(operation.args[:last:last], strings.TrimSpace(w.inHistory("rev-parse", "main")))
+	}
 	dir, err := filepath.EvalSymlinks(w.path(".."))
 	w.must(err)
 	tr := &faultTrial{workspace: w, faultOperation: operation, dir: dir, log: filepath.Join(t.TempDir(), "log"), repository: w.history()}
@@ -135,29 +93,42 @@ func (tr *faultTrial) mustPerform(what string, judge func(fileCall) syscall.Errn
 
 // checkRecovery wants all or nothing after the next command, and all after a second try.
 func (tr *faultTrial) checkRecovery(what string, judge func(fileCall) syscall.Errno) {
-	finished := false
+	var now diskImage
 	if tr.done == "" {
 		if out, ok := tr.runUnder(judge, "", "list"); !ok {
 			tr.Errorf("no recovery after %s:\n%s", what, out)
 		}
-		now := tr.files()
-		maps.DeleteFunc(now, func(file, _ string) bool { return strings.Contains(file, "/.specwatch-") })
-		// A landing is approved, and its run begun, in steps of their own.
-		before := maps.Clone(tr.before)
-		if sheet, isActive := now["changes/x/approvals.md"]; isActive && tr.name == "landing" {
-			before["changes/x/approvals.md"] = sheet
+		now = tr.files()
+		if err := tr.halfDone(now); err != nil {
+			tr.Errorf("half done after %s:\n%v", what, err)
 		}
-		if !maps.Equal(now, before) && !maps.Equal(now, tr.after) {
-			tr.Errorf("half done after %s:\n%v\n%v", what, now.differs(before), now.differs(tr.after))
-		}
-		_, finished = now["changes/archive/DATE-x/proposal.md"]
 	}
-	if !finished {
-		tr.mustPerform(what, judge)
+	if _, isFinished := now[tr.makes]; !isFinished {
+		// A drop that is finished cannot be told from a change that never was.
+		if out, ok := tr.perform(judge); !ok && !strings.Contains(out, "there is no change") {
+			tr.Errorf("cannot %v after %s:\n%s", tr.args, what, out)
+		}
+	} else if tr.goOn != nil {
+		tr.runUnder(judge, "", tr.goOn...)
 	}
 	if err := tr.unfinished(); err != nil {
 		tr.Errorf("not recovered from %s:\n%v", what, err)
 	}
+}
+
+// halfDone says how some files differ both from those before the operation and from those after it.
+func (tr *faultTrial) halfDone(files diskImage) error {
+	now, before, after := maps.Clone(files), maps.Clone(tr.before), maps.Clone(tr.after)
+	for _, image := range []diskImage{now, before, after} {
+		maps.DeleteFunc(image, func(file, _ string) bool {
+			isWhole := tr.isFileByFile && (files[file] == tr.before[file] || files[file] == tr.after[file])
+			return isWhole || strings.Contains(file, "/.specwatch-") || tr.writesSheetApart && file == "changes/x/approvals.md"
+		})
+	}
+	if maps.Equal(now, before) || maps.Equal(now, after) {
+		return nil
+	}
+	return errors.Join(now.differs(before), now.differs(after))
 }
 
 // checkKept wants an operation that was acknowledged to be there with no recovery.
@@ -165,6 +136,17 @@ func (tr *faultTrial) checkKept(what string, image diskImage) {
 	image.restore(tr.workspace, tr.dir)
 	if err := tr.unfinished(); err != nil {
 		tr.Errorf("undone by %s:\n%v", what, err)
+	}
+	tr.checkMore(what)
+}
+
+// checkMore comes last, since it may change the project.
+func (tr *faultTrial) checkMore(what string) {
+	if tr.check == nil {
+		return
+	}
+	if err := tr.check(tr.workspace); err != nil {
+		tr.Errorf("after %s: %v", what, err)
 	}
 }
 
@@ -203,7 +185,7 @@ func (tr *faultTrial) files() diskImage {
 	for name, text := range imageOf(tr.path("openspec"), cachedContent) {
 		if !strings.HasSuffix(name, "/") {
 			// A landing's approval is a step of its own. If a fault cuts that short, the tick is only known to be the user's.
-			if tr.name == "landing" {
+			if tr.writesSheetApart {
 				text = strings.ReplaceAll(text, " with --yes", "")
 			}
 			files[undated(name)] = undated(text)

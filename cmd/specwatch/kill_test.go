@@ -134,9 +134,20 @@ func (p *promises) carryCode(w *workspace, name string) {
 	p.add(&p.landings, name)
 }
 
+// carryBack takes a change out of the archive and out of the tree, and brings it back each time.
+func (p *promises) carryBack(w *workspace, name string) {
+	p.carry(w, "undone", name)
+	w.run("specwatch", "unarchive", name)
+	w.run("specwatch", "drop", name)
+	w.run("specwatch", "restore", name)
+	w.run("specwatch", "archive", name, "--yes")
+}
+
 // verify compares the promises with the files and the history.
 func (p *promises) verify(w *workspace) {
 	w.inHistory("fsck", "--strict")
+	w.run("git", "fsck", "--strict")
+	w.run("git", "add", "-A") // it fails if a killed commit has left the index locked
 	objects, subjects := w.inHistory("rev-list", "--objects", "main"), w.inHistory("log", "--format=%s")
 	for _, text := range p.saves {
 		if !strings.Contains(objects, fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(text), text)))) {
@@ -176,6 +187,7 @@ func TestKillsLoseNothing(t *testing.T) {
 	slow(t)
 	t.Parallel()
 	w, random := newWorkspace(t), rand.New(rand.NewPCG(9, 9))
+	w.put("openspec/config.yaml", "specwatch: {commit: branch}\n")
 	w.commitAll()
 	const writeCode = "mkdir -p code more; echo One. >code/$SPECWATCH_CHANGE; echo Two. >more/$SPECWATCH_CHANGE"
 	agent := applyAgent(writeCode)[1]
@@ -210,6 +222,11 @@ func TestKillsLoseNothing(t *testing.T) {
 	jobs["code"] = func(w *workspace) {
 		for n := 0; !calm.Load(); n++ {
 			p.carryCode(w, fmt.Sprint("code-", n))
+		}
+	}
+	jobs["undone"] = func(w *workspace) {
+		for n := 0; !calm.Load(); n++ {
+			p.carryBack(w, fmt.Sprint("undone-", n))
 		}
 	}
 	w.atOnce(jobs)

@@ -144,7 +144,7 @@ func (r *Reader) claim(ctx context.Context, v *View, run *Run) (*Run, error) {
 	v.Decision.Events = append(v.Decision.Events, started)
 	run.Begun, err = r.persist(ctx, v)
 	if err != nil {
-		lock.Release()
+		lock.Discard()
 		return nil, err
 	}
 	run.Lock = lock

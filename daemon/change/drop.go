@@ -42,12 +42,14 @@ func (e *Engine) Drop(ctx context.Context, change string) (Result, error) {
 	return result, err
 }
 
-// dropFolder commits a change's folder and removes it, which ends its runs. A change that is parked has none.
+// dropFolder commits a change's folder and removes it, which ends its runs. One that is parked, or half dropped, has none.
 func (r *Reader) dropFolder(ctx context.Context, change string) (Result, error) {
 	name, err := r.Find(change)
 	if err != nil {
-		if record, _ := r.Keeper().Load(openspec.Name(change)); record.Exists() { // else there is no such change
-			return Result{Change: record.Change}, nil
+		name = openspec.Name(change)
+		record, _ := r.Keeper().Load(name) // then there is no such change
+		if record.Exists() || name.Valid() && r.Tree.Exists(sideFolder(name)) {
+			return Result{Change: name}, nil
 		}
 		return Result{}, err
 	}
@@ -73,18 +75,32 @@ func (r *Reader) dropFolder(ctx context.Context, change string) (Result, error) 
 	if err := v.State.Save(w.State, name); err != nil {
 		return Result{}, err
 	}
-	// The folder loses its name in one step, so that a crash cannot leave half a change.
-	trash := openspec.ChangesDir + "/.dropped"
-	if err := w.Tree.RemoveAll(trash); err != nil {
-		return Result{}, disk.Unwritable(trash, err)
-	}
-	if err := w.Tree.Move(name.Dir(), trash); err != nil {
-		return Result{}, disk.Unwritable(name.Dir(), err)
-	}
-	if _, err := w.commit(changeMessage(name, "drop", "", w.identity.Name), folderEdit(name.Dir(), nil)); err != nil {
+	if err := w.clearSideFolder(name); err != nil {
 		return Result{}, err
 	}
-	return Result{Change: name, Warnings: warnings}, disk.Unwritable(trash, w.Tree.RemoveAll(trash))
+	if err := w.Tree.Move(name.Dir(), sideFolder(name)); err != nil {
+		return Result{}, disk.Unwritable(name.Dir(), err)
+	}
+	_, err = w.commit(changeMessage(name, "drop", "", w.identity.Name), folderEdit(name.Dir(), nil))
+	return Result{Change: name, Warnings: warnings}, err
+}
+
+// sideFolder is where a change lies while it is dropped or restored. It leaves or
+// gets its own name in one step, so that a crash cannot leave half a change.
+func sideFolder(name openspec.Name) string {
+	return openspec.ChangesDir + "/.specwatch-" + string(name)
+}
+
+// clearSideFolder loses nothing, since the history has all that is there.
+func (w *writer) clearSideFolder(name openspec.Name) error {
+	folder := sideFolder(name)
+	if !w.Tree.Exists(folder) {
+		return nil
+	}
+	if err := w.Tree.RemoveAll(folder); err != nil {
+		return disk.Unwritable(folder, err)
+	}
+	return w.Tree.SyncPath(openspec.ChangesDir)
 }
 
 // filesBeside lists what a change's folder has beyond some contents: ignored and hidden files, and those past a limit.

@@ -48,6 +48,9 @@ func (r *Reader) forget(ctx context.Context, name openspec.Name) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
+	if err := w.clearSideFolder(name); err != nil {
+		return Result{}, err
+	}
 	record, err := w.Keeper().Load(name)
 	if err != nil {
 		return Result{}, err

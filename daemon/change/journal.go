@@ -80,10 +80,14 @@ func (w *writer) updateLocalState(tx openspec.Transaction) error {
 	if tx.To == "" {
 		return nil
 	}
-	if path.Dir(tx.To) == openspec.ArchiveDir {
-		if err := w.Keeper().Close(tx.Change); err != nil {
+	if path.Dir(tx.To) != openspec.ArchiveDir {
+		if err := w.State.Delete(state.ChangeFile(tx.Change)); err != nil {
 			return err
 		}
+		return w.park(tx.Change, archiveApprovals(tx)...)
+	}
+	if err := w.Keeper().Close(tx.Change); err != nil {
+		return err
 	}
 	return w.State.Delete(state.ChangeFile(tx.Change))
 }

@@ -52,12 +52,13 @@ func (e *Engine) Restore(ctx context.Context, change, file, revision string) (Re
 			fix := "Pick one from specwatch log " + string(name) + ". For the state before a commit, add ~1 to it."
 			return "", diag.Error(diag.NotInCommit, 0, "commit "+revision+" has no "+path.Join(name.Dir(), only), fix)
 		}
-		if missing != nil {
-			if err := r.Keeper().Restore(ctx, name); err != nil {
-				return "", err
-			}
+		if missing == nil {
+			return name, r.restore(ctx, r.Load(name), old, only)
 		}
-		return name, r.restore(ctx, r.Load(name), old, only)
+		if only != "" {
+			old = history.Files{only: old[only]}
+		}
+		return name, r.bringBack(ctx, name, old)
 	})
 	if err != nil {
 		return Result{}, err
@@ -98,6 +99,36 @@ func (r *Reader) commitToRestore(name openspec.Name, revision string) (history.H
 		}
 	}
 	return "", r.noSuchChange(name)
+}
+
+// bringBack makes the folder of a change that is gone.
+func (r *Reader) bringBack(ctx context.Context, name openspec.Name, files history.Files) error {
+	if err := r.Keeper().Restore(ctx, name); err != nil {
+		return err
+	}
+	w, err := r.beginWrite(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.end()
+	if w.Tree.Has(name) {
+		return disk.ErrChanged
+	}
+	if err := w.clearSideFolder(name); err != nil {
+		return err
+	}
+	for file, data := range files {
+		if file == openspec.ApprovalsFile {
+			data = withoutArchiveTick(disk.File{Data: data})
+		}
+		if err := w.put(sideFolder(name)+"/"+file, nil, data); err != nil {
+			return err
+		}
+	}
+	if err := w.Tree.Move(sideFolder(name), name.Dir()); err != nil {
+		return disk.Unwritable(name.Dir(), err)
+	}
+	return w.park(name)
 }
 
 // restore gives a change its old files: all of them, or only one.

@@ -45,7 +45,6 @@ func (r *Reader) moveOutOfArchive(ctx context.Context, change string) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	spent := r.archiveApprovals(folder)
 	isUnignored := r.unignoredIn(ctx, tx.From, tx.From, tx.To)
 
 	w, err := r.beginWrite(ctx)
@@ -56,16 +55,19 @@ func (r *Reader) moveOutOfArchive(ctx context.Context, change string) (Result, e
 	if err := w.runTransaction(tx, isUnignored, nil); err != nil {
 		return Result{}, err
 	}
-	result := Result{Change: tx.Change, Events: []string{"unarchive " + string(folder)}, Effects: w.moveEffects(tx)}
-	return result, w.park(tx.Change, spent...)
+	return Result{Change: tx.Change, Events: []string{"unarchive " + string(folder)}, Effects: w.moveEffects(tx)}, nil
 }
 
-// archiveApprovals are the digests of the ticks that approved an archive.
-func (r *Reader) archiveApprovals(folder openspec.Name) (digests []spec.Digest) {
-	file, _ := r.Tree.Read(folder.Archived(openspec.ApprovalsFile), disk.MaxParsed) // one that cannot be read approves nothing
-	for _, tick := range approvals.Parse(file.Text()).Ticks() {
-		if tick.Label == phases.Archive.Box(approvals.Approve) {
-			digests = append(digests, tick.Digest)
+// archiveApprovals are the digests of the ticks which approved the archive that a transaction undoes.
+func archiveApprovals(tx openspec.Transaction) (digests []spec.Digest) {
+	for _, write := range tx.Writes {
+		if write.Path != tx.From+"/"+openspec.ApprovalsFile {
+			continue
+		}
+		for _, tick := range approvals.Parse(disk.Decode(write.Before)).Ticks() {
+			if tick.Label == phases.Archive.Box(approvals.Approve) {
+				digests = append(digests, tick.Digest)
+			}
 		}
 	}
 	return digests

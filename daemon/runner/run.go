@@ -60,7 +60,7 @@ func (w *Work) run(ctx context.Context, wanted change.StartRun) (change.Result, 
 	if run == nil {
 		return change.Result{}, unlessEnded(ctx, err)
 	}
-	defer run.Lock.Release()
+	defer run.Lock.Discard()
 	w.listener.Began(run)
 	w.Start(ctx, run.Begun)
 

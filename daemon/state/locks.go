@@ -16,8 +16,7 @@ import (
 	"specwatch/phases"
 )
 
-// Lock is the path of a lock file. The kernel releases a lock when its
-// process dies, so the files are never deleted.
+// Lock is the path of a lock file. The kernel releases a lock when its process dies.
 type Lock string
 
 // Held is a lock that the caller has.
@@ -51,20 +50,21 @@ func (l Lock) TryTake() (*Held, error) {
 	if err := os.MkdirAll(filepath.Dir(string(l)), 0o700); err != nil {
 		return nil, err
 	}
-	file := flock.New(string(l))
-	isTaken, err := file.TryLock()
+	held := &Held{flock.New(string(l))}
+	isTaken, err := held.file.TryLock()
 	if !isTaken {
 		return nil, err
 	}
-	return &Held{file}, nil
+	if !held.IsIntact() {
+		held.Release() // its last holder has just discarded the file, and another may have made it anew
+		return nil, nil
+	}
+	return held, nil
 }
 
 // IsHeld reports whether anyone has the lock, in this process or another.
 func (l Lock) IsHeld() bool {
-	if !Exists(string(l)) {
-		return false
-	}
-	file := flock.New(string(l))
+	file := flock.New(string(l), flock.SetFlag(os.O_RDONLY))
 	defer file.Close()
 	isFree, err := file.TryRLock()
 	return err == nil && !isFree
@@ -94,6 +94,14 @@ func (l Lock) isShared() bool {
 
 // Release lets the lock go. It may be called twice.
 func (h *Held) Release() { _ = h.file.Close() } // closing the descriptor is what unlocks
+
+// Discard is Release for the lock of something that ends, such as a run. It leaves no file behind.
+func (h *Held) Discard() {
+	if h.IsIntact() {
+		_ = os.Remove(h.file.Path()) // Windows keeps a file that is open, and an empty one does no harm
+	}
+	h.Release()
+}
 
 // IsIntact is false once the locked file is gone, as when the clone is deleted and made again.
 func (h *Held) IsIntact() bool {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -102,4 +104,23 @@ func TestAProjectWhoseFolderIsGoneCannotBeLocked(t *testing.T) {
 	must(t, os.Remove(project.Root))
 	_, _, err := project.Lock()
 	wantCode(t, err, diag.NoFolder)
+}
+
+func TestALockThatIsDiscardedHasOneHolderAtATime(t *testing.T) {
+	lock := state.Lock(filepath.Join(t.TempDir(), "run.lock"))
+	var holders atomic.Int32
+	var takers sync.WaitGroup
+	for range 4 {
+		takers.Go(func() {
+			for range 500 {
+				if held, _ := lock.TryTake(); held != nil {
+					equal(t, "the holders", holders.Add(1), 1)
+					equal(t, "held", lock.IsHeld(), true)
+					holders.Add(-1)
+					held.Discard()
+				}
+			}
+		})
+	}
+	takers.Wait()
 }

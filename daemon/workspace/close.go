@@ -35,7 +35,7 @@ func (k *Keeper) Sweep(ctx context.Context, user gitstore.Identity) (warnings di
 		kept, sweepErr := k.sweep(ctx, record, user)
 		warnings, err = append(warnings, kept...), errors.Join(err, sweepErr)
 	}
-	return warnings, err
+	return warnings, errors.Join(err, k.repo.PackIfDue(ctx))
 }
 
 // sweepTemporaryFiles removes those that killed processes have left. No one lock covers the records, so a young one may be in use.
@@ -59,7 +59,7 @@ func (k *Keeper) sweep(ctx context.Context, record Record, user gitstore.Identit
 	if err != nil {
 		return nil, err
 	}
-	defer held.Release()
+	defer held.Discard()
 	if !k.records.Exists(closing.fileOf(record)) {
 		return nil, nil // another process came first
 	}
@@ -121,7 +121,7 @@ func (k *Keeper) Drop(ctx context.Context, name openspec.Name, user gitstore.Ide
 	if err != nil {
 		return Record{}, nil, err
 	}
-	defer held.Release()
+	defer held.Discard()
 	record, err := k.Load(name)
 	if err != nil || !record.Exists() {
 		return record, nil, err

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"specwatch/gitstore"
@@ -168,4 +170,15 @@ func TestAFolderThatIsGivenGitIsACleanCheckout(t *testing.T) {
 	git(t, folder.Dir, "branch", "try/it")
 	equal(t, folder.HasOwnObjects(), true)
 	equal(t, folder.WorkOutOfSight(), []string{"a stash", `the branch "try/it"`})
+}
+
+func TestPackingKeepsWhatNoRefNames(t *testing.T) {
+	repo := newRepo(t)
+	for i := range 2500 {
+		write(t, repo.Top, strconv.Itoa(i), "text "+strconv.Itoa(i))
+	}
+	tree := scan(t, repo, snapshot.Rules{}).Tree
+	check(t, repo.PackIfDue(t.Context()))
+	equal(t, strings.Fields(git(t, repo.Dir(), "count-objects"))[0], "0")
+	equal(t, textIn(t, repo, tree, "7"), "text 7")
 }
