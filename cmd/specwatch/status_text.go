@@ -118,7 +118,7 @@ func (p *printer) summary(s *change.Status, mostProblems int) {
 	for _, run := range s.Runs {
 		if run.Running {
 			p.line(accent, fmt.Sprintf("  %s: %s, running for %s; log: %s", run.Phase, run.By, time.Since(run.Started).Round(time.Second), run.Log))
-		} else if run.Phase == s.Current() || mostProblems > 3 {
+		} else if run.Phase == s.Current() || mostProblems == math.MaxInt {
 			p.run(run)
 		}
 	}
