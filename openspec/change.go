@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
@@ -113,6 +114,7 @@ func (t *Tree) peekAt(c *Change, file string) {
 // Complete reads the attachments that are artifacts under a schema.
 func (t *Tree) Complete(c *Change, schema Schema) {
 	c.artifacts = schema.Artifacts
+	c.Problems = append(c.Problems, c.misnamed(schema)...)
 	c.Attachments = slices.DeleteFunc(c.Attachments, func(file string) bool {
 		generated := schema.Tracks(file) || slices.ContainsFunc(schema.Artifacts, func(a Artifact) bool { return a.Matches(file) })
 		if generated {
@@ -120,6 +122,19 @@ func (t *Tree) Complete(c *Change, schema Schema) {
 		}
 		return generated
 	})
+}
+
+// misnamed finds a task list or a report under nearly its name, which would else hold nothing up.
+func (c *Change) misnamed(schema Schema) (problems diag.Problems) {
+	for _, file := range slices.AppendSeq(slices.Clone(c.Attachments), maps.Keys(c.Files)) {
+		meant := strings.ToLower(strings.TrimSuffix(file, ".txt"))
+		meant = strings.ReplaceAll(strings.ReplaceAll(meant, "_", "-"), " ", "-")
+		isNear := meant != file && (meant == VerifyReportFile || meant == schema.TaskList()) && !c.Has(meant)
+		if isNear && !schema.Tracks(file) && !c.isArtifact(file) {
+			problems = append(problems, diag.Error(diag.BadName, 0, "this file is not read under this name", "Rename it to "+meant+".").In(c.Name.Path(file)))
+		}
+	}
+	return problems
 }
 
 // ChangeOf makes a change from its parsed files.
@@ -139,6 +154,7 @@ func (c *Change) interpret() {
 		c.Problems = append(c.Problems, problems.In(c.Name.Path(BaseFile))...)
 	}
 	c.Problems = append(c.Problems, spec.ConflictMarkers(c.Files[ApprovalsFile].Text()).In(c.Name.Path(ApprovalsFile))...)
+	c.Problems = append(c.Problems, spec.Misencoded(c.Files[ApprovalsFile].Text()).In(c.Name.Path(ApprovalsFile))...)
 	c.readDependencies()
 	deltas, problems := findDeltas(c.Name.Dir(), slices.Sorted(maps.Keys(c.Files)), func(file string) string { return c.Files[file].Text() })
 	for _, source := range deltas {
@@ -170,6 +186,9 @@ func (c *Change) MergeInput(specs merge.Specs) merge.Input {
 	}
 	if len(c.Deltas) > 0 {
 		in.Purpose = spec.Parse(c.Files[ProposalFile].Text()).Summary()
+		if !utf8.ValidString(in.Purpose) {
+			in.Purpose = "" // a main spec is UTF-8
+		}
 	}
 	return in
 }

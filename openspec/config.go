@@ -107,8 +107,27 @@ func ParseConfig(text string) Config {
 	c.readStores(root)
 	c.HasOwnKey = c.HasOwnKey || root.At("specwatch").exists()
 	c.readOwn(root.At("specwatch"))
+	c.findStrayKeys(root)
 	return c
 }
+
+// findStrayKeys finds settings of ours that a slip has put among other tools' keys, where they would do nothing.
+func (c *Config) findStrayKeys(root Node) {
+	for key, value := range root.entries() {
+		name := key.Text()
+		isUnmistakable := name == "gates" || name == "require_change" || value.At("test_command").exists() || value.At("build_command").exists()
+		first, _, _ := strings.Cut(strings.ToLower(name), ".")
+		switch {
+		case first == "specwatch" && name != first:
+			c.HasOwnKey = true
+			c.fault(key, "there is no setting "+diag.Quote(name), `Write "specwatch:" in lower case, and indent each key below the one that it belongs to.`)
+		case c.HasOwnKey && slices.Contains(ownKeys, name) && (!root.At("specwatch").exists() || isUnmistakable):
+			c.fault(key, name+" is outside specwatch", `Indent it below "specwatch:".`)
+		}
+	}
+}
+
+var ownKeys = []string{"gates", "commit", "workspace", "verify", "hooks", "require_change"}
 
 func (c *Config) readRules(phase string, rules Node) {
 	add := func(rule string) {
@@ -141,7 +160,7 @@ func (c *Config) readRules(phase string, rules Node) {
 
 // readOwn is strict, since a mistyped key here would silently drop a gate or a test.
 func (c *Config) readOwn(own Node) {
-	c.known(own, "specwatch", "gates", "commit", "workspace", "verify", "hooks", "require_change")
+	c.known(own, "specwatch", ownKeys...)
 	c.RequireChange = c.patterns(own.At("require_change"))
 	if gates := own.At("gates"); gates.exists() {
 		c.Gates, c.GatesLine = []string{}, gates.line()

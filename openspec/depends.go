@@ -15,21 +15,47 @@ type Dependency struct {
 	Line int
 }
 
-var dependsKey = spec.Pattern(`(?im)^["']?depends[_-]?on\b`)
+var (
+	dependsKey = spec.Pattern(`(?im)^["']?depends[_ -]?on\b`)
+	// strayKey is the key as only front matter has it. "Depends on:" is a common thing to write in prose.
+	strayKey = spec.Pattern(`^depends_on\s*[:：]`)
+)
 
 // readDependencies looks in the artifact that says what the change is.
 func (c *Change) readDependencies() {
 	for _, file := range []string{ProposalFile, FixFile} {
-		front, _ := spec.CutFrontMatter(strings.TrimLeft(c.Files[file].Text(), " \t\r\n"))
-		if front == "" || !dependsKey().MatchString(front) {
-			continue
+		if !c.readFrontMatter(file) {
+			c.findStrayKey(file)
 		}
-		root, problems := ParseYAML(front)
-		c.Problems = append(c.Problems, problems.In(c.Name.Path(file))...)
-		for key, list := range root.entries() {
-			if dependsKey().MatchString(key.Text()) {
-				c.addDependencies(file, list)
-			}
+	}
+}
+
+// readFrontMatter reports whether it has dealt with a key depends_on.
+func (c *Change) readFrontMatter(file string) (hasKey bool) {
+	front, _ := spec.CutFrontMatter(strings.TrimLeft(c.Files[file].Text(), " \t\r\n"))
+	if front == "" || !dependsKey().MatchString(front) {
+		return false
+	}
+	root, problems := ParseYAML(front)
+	c.Problems = append(c.Problems, problems.In(c.Name.Path(file))...)
+	for key, list := range root.entries() {
+		if dependsKey().MatchString(key.Text()) {
+			hasKey = true
+			c.addDependencies(file, list)
+		}
+	}
+	return hasKey || problems != nil
+}
+
+func (c *Change) findStrayKey(file string) {
+	text := c.Files[file].Text()
+	if !strings.Contains(text, "depends_on") {
+		return
+	}
+	for line := range spec.Lines(text) {
+		if line.Zone != spec.Fenced && strayKey().MatchString(line.Text) {
+			const fix = `Open the file with three lines: "---", "depends_on: [add-login]" and "---".`
+			c.Problems = append(c.Problems, diag.Error(diag.BadYAML, line.Number, "depends_on is not read here, or in this form", fix).In(c.Name.Path(file)))
 		}
 	}
 }

@@ -76,14 +76,28 @@ func (t *Tree) HasReceipt(folder Name) bool {
 	return t.Exists(folder.Archived(ReceiptFile)) || t.Receipt(folder).Change != ""
 }
 
+// UnreadableReceipts has an error for each of some archived changes whose receipt is there and cannot be read.
+func (t *Tree) UnreadableReceipts(folders []Name) diag.Problems {
+	return slices.Concat(Each(folders, func(folder Name) diag.Problems {
+		if _, isReadable := t.readReceipt(folder); isReadable || !t.Exists(folder.Archived(ReceiptFile)) {
+			return nil
+		}
+		return diag.Problems{badReceipt(folder.Archived(ReceiptFile))}
+	})...)
+}
+
+func badReceipt(file string) diag.Problem {
+	const message = "this record of a merge is damaged, or a newer specwatch wrote it"
+	return diag.Error(diag.BadReceipt, 0, message, "Upgrade specwatch, or bring the file back with git.").In(file)
+}
+
 // Accepting is the write that adds to the requirements which an archived change's receipt lets go.
 func (t *Tree) Accepting(folder Name, subjects []merge.Subject) (Write, error) {
 	file := folder.Archived(ReceiptFile)
 	f, err := t.Read(file, disk.MaxAttachment)
 	receipt, readable := t.readReceipt(folder)
 	if err == nil && f.Data != nil && !readable {
-		err = diag.Error(diag.BadReceipt, 0, "this record of a merge is damaged, or a newer specwatch wrote it",
-			"Upgrade specwatch, or bring the file back with git.").In(file)
+		err = badReceipt(file)
 	}
 	for _, subject := range subjects {
 		if !slices.Contains(receipt.Accepted, subject) {

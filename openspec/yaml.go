@@ -21,9 +21,13 @@ func ParseYAML(text string) (Node, diag.Problems) {
 	if problems := checkYAMLLength(text); problems != nil {
 		return Node{}, problems
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(withPlainSpaces(text)))
+	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
 		return Node{}, invalidYAML(err)
+	}
+	if decoder.Decode(&second) == nil && nodeOf(second.Content[0]).exists() {
+		return Node{}, badYAML(second.Line, `a line of "---" ends the settings here, and more follow`, "Take that line out.")
 	}
 	if len(document.Content) == 0 {
 		return Node{}, nil
@@ -33,6 +37,16 @@ func ParseYAML(text string) (Node, diag.Problems) {
 		return Node{}, problems
 	}
 	return nodeOf(root), nil
+}
+
+// pastedSpaces are those that a web page or an input method leaves where YAML needs plain ones: in the indentation, and after a key.
+var pastedSpaces = spec.Pattern(`(?m)^\x{3000}+|^[ \x{a0}]*(?:-\x{a0}|[\w-]+:\x{a0})?`)
+
+func withPlainSpaces(text string) string {
+	if !strings.ContainsAny(text, "\u00a0\u3000") {
+		return text
+	}
+	return pastedSpaces().ReplaceAllStringFunc(text, strings.NewReplacer("\u00a0", " ", "\u3000", "  ").Replace)
 }
 
 // ReadYAML decodes text into a struct, and ignores the keys that it has no field for.
@@ -49,7 +63,7 @@ func ReadYAMLStrictly[T any](text string, into *T) diag.Problems {
 	if _, problems := ParseYAML(text); problems != nil {
 		return problems
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(withPlainSpaces(text)))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(into); !errors.Is(err, io.EOF) {
 		return invalidYAML(err)
@@ -77,7 +91,7 @@ func invalidYAML(err error) diag.Problems {
 		return nestsTooDeep(line)
 	}
 	return badYAML(line, "invalid YAML: "+diag.Shorten(message, 200),
-		"Check the indentation of the keys, and put quotes around text with a colon or a leading symbol.")
+		"Check that the keys are indented evenly and with no tabs, and put quotes around text with a colon or a leading symbol.")
 }
 
 func badYAML(line int, message, fix string) diag.Problems {

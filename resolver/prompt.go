@@ -133,11 +133,17 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 // guidance takes the project's own text first, then the schema's, then ours.
 func (b Brief) guidance() (instructions, template string, err error) {
 	node := b.Job.Node
-	textOf := func(f disk.File, readErr error) string {
+	textOf := func(file string, f disk.File, readErr error) string {
+		if problems := spec.Misencoded(f.Text()); problems != nil {
+			readErr = problems.In(file)
+		}
 		err = cmp.Or(err, readErr)
 		return spec.Normalize(f.Text())
 	}
-	read := func(file string) string { return textOf(b.Project.Read(file, disk.MaxParsed)) }
+	read := func(file string) string {
+		f, readErr := b.Project.Read(file, disk.MaxParsed)
+		return textOf(file, f, readErr)
+	}
 	own := node.ID
 	switch {
 	case node.Kind == phases.Verifying:
@@ -152,7 +158,8 @@ func (b Brief) guidance() (instructions, template string, err error) {
 		own = phases.Tasks
 	}
 	if template = read(path.Join(OverridesDir, string(node.ID)+".template.md")); template == "" && node.Artifact.Template != "" {
-		template = textOf(b.Schema.Templates(node.Artifact.Template))
+		f, readErr := b.Schema.Templates(node.Artifact.Template)
+		template = textOf(node.Artifact.Template, f, readErr)
 	}
 	instructions = cmp.Or(read(path.Join(OverridesDir, string(node.ID)+".md")), node.Artifact.Instruction,
 		builtIn("instructions/"+string(own)+".md"), node.Artifact.Description)

@@ -46,8 +46,8 @@ type runner = func(*cobra.Command, []string) error
 func run[T any](a *app, operation func(ctx context.Context, args []string) (T, error), show func(T)) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		stop := a.working.during(cmd.Name())
-		result, err := operation(cmd.Context(), args)
+		ctx, stop := a.working.during(cmd.Context(), cmd.Name())
+		result, err := operation(ctx, args)
 		stop()
 		switch {
 		case err != nil && err != errReported: //nolint:errorlint // it is never wrapped

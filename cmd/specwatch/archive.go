@@ -23,8 +23,9 @@ func (a *app) archive() *cobra.Command {
 		Long: "Merge a change's deltas into the main specs and move it to the archive.\n\n" +
 			"--yes approves the open gates and skips the planning phases that have no file.\n" +
 			"It never accepts an empty or invalid artifact, answers a question, or waives open\n" +
-			"tasks, findings or a failed verification; --force waives those three, after running the\n" +
-			"trusted build and test commands if they are due. Both go on the record, as --skip-specs does.",
+			"tasks, findings or a failed verification; --force waives those three and an agent's\n" +
+			"open questions, after running the trusted build and test commands if they are due.\n" +
+			"Both go on the record, as --skip-specs does.",
 		Example: "  specwatch archive add-csv-export --dry-run\n  specwatch archive add-csv-export --yes --answer omitted=keep",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.changeNames,
 	}

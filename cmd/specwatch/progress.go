@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
+
+	"specwatch/openspec/diag"
 
 	"golang.org/x/term"
 )
@@ -15,14 +18,17 @@ import (
 type progress struct {
 	sync.Mutex
 	since time.Time
+	// count is the latest that the work has told of, and width that of the longest line drawn.
+	count diag.Progress
+	width int
 	// shown is set while its line is on the screen, and midLine while another's is unfinished, as a question is.
 	shown, midLine bool
 }
 
-// during shows progress until stop is called.
-func (p *progress) during(label string) (stop func()) {
+// during shows the progress of what is done under the context that it gives, until stop is called.
+func (p *progress) during(ctx context.Context, label string) (_ context.Context, stop func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
-		return func() {}
+		return ctx, func() {}
 	}
 	p.restart()
 	done := make(chan struct{})
@@ -37,25 +43,37 @@ func (p *progress) during(label string) (stop func()) {
 			}
 		}
 	})
-	return func() {
+	return diag.WithProgress(ctx, p.note), func() {
 		close(done)
 		drawing.Wait()
 		p.restart()
 	}
 }
 
+func (p *progress) note(count diag.Progress) {
+	p.Lock()
+	defer p.Unlock()
+	p.count = count
+}
+
 func (p *progress) draw(label string) {
 	p.Lock()
 	defer p.Unlock()
-	if took := time.Since(p.since); took >= time.Second && !p.midLine {
-		fmt.Fprintf(os.Stderr, "\r%c %s: %d s", `|/-\`[took/(time.Second/8)%4], label, took/time.Second)
-		p.shown = true
+	took := time.Since(p.since)
+	if took < time.Second || p.midLine {
+		return
 	}
+	line := fmt.Sprintf("%c %s: %d s", `|/-\`[took/(time.Second/8)%4], label, took/time.Second)
+	if p.count.Things != "" {
+		line += ", " + p.count.String()
+	}
+	p.shown, p.width = true, max(p.width, len(line))
+	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, line)
 }
 
 func (p *progress) erase() {
 	if p.shown {
-		fmt.Fprintf(os.Stderr, "\r%40s\r", "")
+		fmt.Fprintf(os.Stderr, "\r%*s\r", p.width, "")
 		p.shown = false
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"specwatch/daemon/change"
 	"specwatch/daemon/project"
 	"specwatch/daemon/state"
 	"specwatch/openspec/diag"
@@ -45,7 +46,7 @@ func (a *app) trust() *cobra.Command {
 			if err == nil {
 				err = p.Trust(ctx, all)
 			}
-			return trusted{all}, err
+			return trusted{change.NotNil(all)}, err
 		}, func(t trusted) {
 			if len(t.Trusted) == 0 {
 				a.out.line(plain, "The config has nothing that needs trust.")

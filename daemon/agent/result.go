@@ -71,7 +71,7 @@ var fieldLine = spec.Pattern(`(?i)^[\s#>*|` + "`" + `-]*(status|(?:executive[ _]
 // With neither, the message's last paragraph is the summary.
 func ParseResult(message string) Result {
 	const end = 32 << 10
-	message = strings.TrimSpace(Printable(Last([]byte(message), end)))
+	message = withoutSecrets(strings.TrimSpace(Printable(Last([]byte(message), end))))
 	var r Result
 	for _, found := range objects[Result]([]byte(message)) {
 		if found.Status != "" {

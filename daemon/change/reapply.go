@@ -57,6 +57,9 @@ func (r *Reader) findLostMerges(domain string) ([]openspec.Reapplied, error) {
 		return nil, r.NoSuchSpec(domain)
 	}
 	folders, err := r.Tree.Archives()
+	if problems := r.Tree.UnreadableReceipts(folders); problems != nil {
+		return nil, problems
+	}
 	specs := r.Tree.FindUndone(&r.engine.archives, r.Specs, folders)
 	return slices.DeleteFunc(specs, func(lost openspec.Reapplied) bool { return domain != "" && lost.Spec.Domain != only.Domain }), err
 }

@@ -43,6 +43,9 @@ func where(pointer string, found, otherwise rewrite) rewrite {
 		if lookUp(text, pointer) != nil {
 			return found(text)
 		}
+		if _, err := withJSON("{}")(text); err != nil {
+			return "", err // what cannot be read may well have it
+		}
 		return otherwise(text)
 	}
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -94,6 +95,6 @@ func operationOf(source merge.Source, delta *spec.Delta, o spec.Operation, effec
 	}
 	requirement := requirementOf(delta.Document, o.Requirement)
 	operation.Requirement, operation.Requirements = &requirement, []Requirement{requirement}
-	operation.Description = operationVerbs[o.Op] + " requirement: " + requirement.Text
+	operation.Description = operationVerbs[o.Op] + " requirement: " + cmp.Or(requirement.Text, requirement.Name)
 	return operation
 }

@@ -64,6 +64,7 @@ func (c child) buildAndTest(ctx context.Context, commands *commandRun) (err erro
 		return nil
 	}
 	collector := &evidence.Collector{Root: commands.process.Dir}
+	collector.Counted = func(tests int) { diag.Progress{Done: tests, Things: "tests run"}.Tell(ctx) }
 	stdout, stderr := collector.Output(), collector.Output()
 	commands.process.StdoutCopy, commands.process.StderrCopy = stdout, stderr
 	before := findResultFiles(collector.Root, c.ResultFiles)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
@@ -101,7 +102,8 @@ func (m *mirror) saveCopies(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, m.nextEdition(ctx)) }()
-	for _, file := range changed {
+	for i, file := range changed {
+		diag.Progress{Done: i, Total: len(changed), Things: "files saved"}.Tell(ctx)
 		if err := m.saveCopy(ctx, file); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"specwatch/openspec"
+	"specwatch/openspec/diag"
 	"specwatch/openspec/disk"
 	"specwatch/openspec/spec"
 )
@@ -34,7 +35,9 @@ func (m *mirror) predatesArchive(key string) bool {
 
 func (m *mirror) syncTopics(ctx context.Context) error {
 	active := map[string]bool{}
-	for _, t := range m.topics() {
+	topics := m.topics()
+	for i, t := range topics {
+		diag.Progress{Done: i, Total: len(topics), Things: "artifacts synced"}.Tell(ctx)
 		if err := m.syncTopic(ctx, t); err != nil {
 			return err
 		}

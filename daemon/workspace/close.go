@@ -87,6 +87,14 @@ func (k *Keeper) removeWorkspace(ctx context.Context, record *Record, user gitst
 	w := k.Own(*record)
 	if w.isIntact(*record) {
 		warnings = k.warnOfLateEdits(ctx, w, user)
+		includesAt, err := w.keepEditedIncludes(ctx)
+		if err != nil {
+			return warnings, err
+		}
+		if includesAt != "" {
+			message := "files that " + includeFile + " names were edited in the workspace of " + string(record.Change) + ", so they are kept in " + includesAt
+			warnings = append(warnings, diag.Warning(diag.WorkspaceKept, 0, message, "Take what you need, and delete the folder."))
+		}
 	}
 	keptAt, err := w.discard(ctx, user)
 	if keptAt != "" {

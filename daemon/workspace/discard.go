@@ -51,8 +51,12 @@ func (w *Workspace) retireGit() error {
 	return err
 }
 
+func (w *Workspace) newKeptPath(suffix string) string {
+	return filepath.Join(filepath.Dir(w.dir), "kept", state.FileName(string(w.status.Change), rand.Text())+suffix)
+}
+
 func (w *Workspace) keep(dir, suffix string) (keptAt string, err error) {
-	keptAt = filepath.Join(filepath.Dir(w.dir), "kept", state.FileName(string(w.status.Change), rand.Text())+suffix)
+	keptAt = w.newKeptPath(suffix)
 	if err := os.MkdirAll(filepath.Dir(keptAt), 0o700); err != nil {
 		return "", err
 	}

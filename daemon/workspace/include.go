@@ -45,6 +45,28 @@ func (w *Workspace) copyIncluded(ctx context.Context) error {
 	return err
 }
 
+// keepEditedIncludes moves out of a workspace those files that have been edited or added there, since no commit has them.
+// It gives where to, or "". Very many are what a tool has installed.
+func (w *Workspace) keepEditedIncludes(ctx context.Context) (keptAt string, err error) {
+	const most = 100
+	if !state.Exists(filepath.Join(w.Top(), includeFile)) && !state.Exists(filepath.Join(w.Top(), w.keeper.repo.Project, includeFile)) {
+		return "", nil
+	}
+	files, err := w.keeper.repo.UnindexedMatching(ctx, w.folder(), includeFile)
+	files = slices.DeleteFunc(withoutEnvironments(w.Top(), files), w.isUntouchedLeftover)
+	if err != nil || len(files) == 0 || len(files) > most {
+		return "", err
+	}
+	keptAt = w.newKeptPath("")
+	for _, file := range files {
+		to := filepath.Join(keptAt, file)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(filepath.Join(w.Top(), file), to)); err != nil {
+			return keptAt, err
+		}
+	}
+	return keptAt, nil
+}
+
 // withoutEnvironments leaves out Python's virtual environments. A copy of one imports from the user's folder, and its pip installs there.
 func withoutEnvironments(top string, files []string) []string {
 	isInEnvironment := map[string]bool{".": false}

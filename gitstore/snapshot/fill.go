@@ -54,6 +54,11 @@ func (r *Repo) IgnoredMatching(ctx context.Context, dir, patternFile string) ([]
 	return ignored, err
 }
 
+// UnindexedMatching lists the files of a folder that its index lacks, and that match the patterns in the files of some name.
+func (r *Repo) UnindexedMatching(ctx context.Context, f Folder, patternFile string) ([]string, error) {
+	return r.git(ctx, f, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory="+patternFile).Records()
+}
+
 // Indexed describes the files of a folder's index that have one of some names, at any depth.
 func (r *Repo) Indexed(ctx context.Context, f Folder, names []string) ([]string, error) {
 	return r.git(ctx, f, "ls-files", slices.Concat([]string{"-z", "--stage", "--"}, gitcmd.Pathspecs("glob", anywhere(names)))...).Records()

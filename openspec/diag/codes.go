@@ -55,6 +55,7 @@ const (
 	LooseSpec          Code = "loose_spec"
 	Inbox              Code = "inbox"
 	NoTasks            Code = "no_tasks"
+	StrayTask          Code = "stray_task"
 	OpenTask           Code = "open_task"
 	NoVerdict          Code = "no_verdict"
 	VerdictsDisagree   Code = "verdicts_disagree"

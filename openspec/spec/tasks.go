@@ -58,7 +58,9 @@ type Task struct {
 
 var (
 	optionalMark = Pattern(`^[^\[*]*(?:\* +)?\[[^\]]*\]\\?\*\s`)
-	personMark   = Pattern(`(?i)[\[(](?:human|manual|manually|by hand)(?:[ -](?:only|step|task|action|test|check))?[\])]|^[\d.*_ ]*(?:human|manual)[*_]*:`)
+	// strayBox is an empty box with no bullet or the wrong one, or one that is drawn with other signs.
+	strayBox   = Pattern(`^ {0,3}[\x{200b}\x{feff}]?(?:[-*–—•] *|\d[\d.]* +)?(?:\[ \]|☐|［\p{Zs}*］)\s*[\pL\d]`)
+	personMark = Pattern(`(?i)[\[(](?:human|manual|manually|by hand)(?:[ -](?:only|step|task|action|test|check))?[\])]|^[\d.*_ ]*(?:human|manual)[*_]*:`)
 )
 
 // IsForPerson reports whether the task is marked as one that an agent cannot do.
@@ -71,7 +73,7 @@ type Tasks []Task
 func ParseTasks(text string) (Tasks, diag.Problems) {
 	var tasks Tasks
 	var open Line // the fence or comment that is open
-	hides := false
+	hides, stray := false, 0
 	for line, box := range taskLines(text) {
 		switch {
 		case line.Closes:
@@ -84,6 +86,8 @@ func ParseTasks(text string) (Tasks, diag.Problems) {
 		case box != nil:
 			isOptional := strings.Contains(line.Text, "*") && optionalMark().MatchString(line.Text)
 			tasks = append(tasks, Task{Box: *box, Line: line.Number, IsOptional: isOptional})
+		case stray == 0 && strings.ContainsAny(line.Text, "[☐［") && strayBox().MatchString(line.Text):
+			stray = line.Number
 		}
 	}
 	switch {
@@ -91,6 +95,8 @@ func ParseTasks(text string) (Tasks, diag.Problems) {
 		return tasks, diag.Problems{diag.Error(diag.UnclosedFence, open.Number, "this fence or comment is never closed and hides tasks", "Close it.")}
 	case strings.Contains(text, "\x00"):
 		return nil, Misencoded(text)
+	case stray > 0 && len(tasks) > 0:
+		return tasks, diag.Problems{diag.Error(diag.StrayTask, stray, "this looks like an open task, and is not counted as one", `Write it as "- [ ] What to do".`)}
 	case len(tasks) == 0:
 		return nil, diag.Problems{diag.Error(diag.NoTasks, 1, "the task list has no boxes", `Write each task as "- [ ] 1.1 What to do".`)}
 	}

@@ -84,6 +84,8 @@ const (
 type Collector struct {
 	// Root is the folder in which the run is made.
 	Root string
+	// Counted, if set, hears how many tests have been read so far.
+	Counted func(tests int)
 
 	results Results
 	// position finds a test that is reported twice, as when a run has both output and a file.
@@ -101,6 +103,7 @@ func (c *Collector) add(test Test, output string) {
 		return
 	}
 	c.reported++
+	c.tellCount(0)
 	if c.position == nil {
 		c.position = map[[2]string]int{}
 	}
@@ -120,6 +123,13 @@ func (c *Collector) add(test Test, output string) {
 	}
 	if test.Outcome == TestFailed {
 		c.addFailure(test.String(), output)
+	}
+}
+
+// tellCount adds the tests that a reader has seen and not handed over yet.
+func (c *Collector) tellCount(pending int) {
+	if c.Counted != nil {
+		c.Counted(c.reported + pending)
 	}
 }
 

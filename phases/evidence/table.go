@@ -35,9 +35,9 @@ var (
 	idleHeader   = spec.Pattern(`(?i)^(?:#|no\.?|id|domain|spec|capability|title|expected|given|when|then)$`)
 	alsoEvidence = spec.Pattern(`evidence|test|coverage`)
 
-	unmet = spec.Pattern(`(?i)^\W*(?:no\W*$|no\s*[,.:;(—–-]|false\b|n$|0/[1-9]|does(?: not|n.t) (?:hold|work|pass|comply)|` +
+	unmet = spec.Pattern(`(?i)^\W*(?:no\W*$|no\s*[,.:;(—–-]|false\b|n$|(?:not yet|never|nope|non|nein|não|否)\W*$|0/[1-9]|does(?: not|n.t) (?:hold|work|pass|comply)|` +
 		`fail|unmet|not\W(?:met|satisf|implem|compl|pass|done|ok|cover)|` +
-		`non.?compl|missing|violat|critical|falla|no cumple|未通过|失败|不通过)|^\s*[❌✗✘✖🔴⛔]`)
+		`non.?compl|missing|violat|critical|falla|no cumple|未通过|失败|不通过)|^\s*[❌✗✘✖🔴⛔]|^\[ \]$`)
 	partly   = spec.Pattern(`(?i)^\W*(?:partial|partly|parcial|部分)|^\s*[⚠🟡]`)
 	untested = spec.Pattern(`(?i)^\W*(?:untested|not (?:tested|verified|checked|run)|unverified|pending|todo|deferred|unknown)`)
 	// failsAsMeant opens like a failure, and is what the scenario asks for.

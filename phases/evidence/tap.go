@@ -96,6 +96,9 @@ func (r *tapReader) readPoint(indent int, isOK bool, description string) {
 	}
 	r.isLastEmpty = isOK && !own.hasSubtest
 	r.candidates = append(r.candidates, Test{Name: shortName(strings.Join(slices.DeleteFunc(names, isEmpty), nesting)), Outcome: outcome})
+	if r.isTAP {
+		r.tellCount(len(r.candidates))
+	}
 	if outcome == TestFailed && len(r.outputs) < maxFailures {
 		if r.outputs == nil {
 			r.outputs = map[int]*excerpt{}
