@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -56,6 +59,33 @@ func BenchmarkSave(b *testing.B) {
 		w.commitAll()
 		measure(b, w, sizes[0])
 	})
+}
+
+// BenchmarkEarlySave is that time while a daemon that has just started is still recording the tree.
+func BenchmarkEarlySave(b *testing.B) {
+	for _, s := range sizes[1:] {
+		b.Run(s.name, func(b *testing.B) {
+			w := grown(b, s)
+			history, n := w.history(), 0
+			var times []time.Duration
+			for b.Loop() {
+				w.must(os.RemoveAll(w.path(".git/specwatch")))
+				daemon := w.start("watch")
+				w.awaitText("../log", "watching")
+				for range 10 {
+					n++
+					began := time.Now()
+					w.saveAndWait(history, n)
+					times = append(times, time.Since(began))
+					time.Sleep(100 * time.Millisecond)
+				}
+				w.must(errors.Join(daemon.Process.Signal(syscall.SIGTERM), daemon.Wait()))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(times), "ms")
+			b.ReportMetric(float64(slices.Max(times).Milliseconds()), "slowest-ms")
+		})
+	}
 }
 
 // BenchmarkAgentStart is the time from saving a tick until the agent is running.
