@@ -12,8 +12,9 @@ import (
 const (
 	// maxWorkers is how many units are worked on at once.
 	maxWorkers = 32
-	// slowWork is how long a unit from behind may take before the next one starts beside it.
-	slowWork = 50 * time.Millisecond
+	// slowWork is how long a unit from behind waits for each that is being worked on, before it starts beside them.
+	// Were it the same for any number, a busy machine would get ever more to do at once.
+	slowWork = 250 * time.Millisecond
 )
 
 // lane is where a unit waits.
@@ -32,8 +33,7 @@ type queue struct {
 	lanes   map[lane][]watcher.Unit
 	laneOf  map[watcher.Unit]lane
 	working map[watcher.Unit]bool
-	// lastBehind is the latest unit from behind, which began at lastBehindAt.
-	lastBehind   watcher.Unit
+	// lastBehindAt is when the latest unit from behind began.
 	lastBehindAt time.Time
 	timers       map[watcher.Unit]*time.Timer
 	wake         chan struct{}
@@ -121,11 +121,11 @@ func (q *queue) take() (unit watcher.Unit, isTaken bool, lookAgain <-chan time.T
 	if i < 0 {
 		return "", false, nil
 	}
-	if wait := slowWork - time.Since(q.lastBehindAt); wait > 0 && q.working[q.lastBehind] {
+	if wait := time.Duration(len(q.working))*slowWork - time.Since(q.lastBehindAt); wait > 0 {
 		return "", false, time.After(wait)
 	}
-	q.lastBehind, q.lastBehindAt = q.remove(behind, i), time.Now()
-	return q.begin(q.lastBehind), true, nil
+	q.lastBehindAt = time.Now()
+	return q.begin(q.remove(behind, i)), true, nil
 }
 
 func (q *queue) begin(unit watcher.Unit) watcher.Unit {

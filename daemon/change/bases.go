@@ -28,7 +28,7 @@ func (r *Reader) recoverBases(ctx context.Context, views []*View, depth lookBack
 		unproven = append(unproven, v.Decision.Merge.Unproven()...)
 		known[v] = v.Change.Base
 	}
-	if len(unproven) == 0 {
+	if len(unproven) == 0 || depth == noArchives {
 		r.recoverFromGit(ctx, views)
 	} else {
 		archives := InBackground(func() []*merge.Archived { return r.readArchivesOf(unproven, depth) })

@@ -12,8 +12,10 @@ import (
 type lookBack int
 
 const (
+	// noArchives is for a step that saves no base, and shows nothing.
+	noArchives lookBack = iota
 	// recentArchives is enough for what is only shown.
-	recentArchives lookBack = iota
+	recentArchives
 	// allArchives is for what is saved, and for the preview of it.
 	allArchives
 )
@@ -47,7 +49,11 @@ func (r *Reader) Neighbours(ctx context.Context, v *View) []*View {
 // decideStep is the decision that a step saves.
 func (r *Reader) decideStep(ctx context.Context, v *View, news phases.News) {
 	news.Actor = r.engine.identity(ctx).Name
-	r.decide(ctx, v, news, allArchives)
+	depth := allArchives
+	if !v.State.Live {
+		depth = noArchives
+	}
+	r.decide(ctx, v, news, depth)
 }
 
 func (r *Reader) decide(ctx context.Context, v *View, news phases.News, depth lookBack) {

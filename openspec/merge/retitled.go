@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"specwatch/openspec/spec"
 )
 
@@ -21,33 +23,38 @@ func (l *Ledger) withoutRetitled(lost []Mention, specs Specs) []Mention {
 	if len(lost) == 0 {
 		return nil
 	}
-	heirs := l.heirsIn(specs)
-	byPhrase, byDomain := map[uint64][]int{}, map[Domain][]heir{}
+	heirs := slices.Concat(iter.Map(specs.Domains(), func(domain *Domain) []heir { return l.heirsIn(specs.Main(*domain)) })...)
+	byPhrase, byDomain := map[uint64][]int32{}, map[Domain][]heir{}
 	for i, h := range heirs {
 		byDomain[h.domain] = append(byDomain[h.domain], h)
 		for _, phrase := range h.phrases {
-			byPhrase[phrase] = append(byPhrase[phrase], i)
+			byPhrase[phrase] = append(byPhrase[phrase], int32(i))
 		}
 	}
-	shared := make([]int, len(heirs))
-	hasItsText := func(written phrases) bool {
-		// The shorter text counts, since a requirement often gains scenarios with its new title.
-		const leastShare, fewest = 0.6, 6
-		clear(shared)
-		for _, phrase := range written {
-			for _, i := range byPhrase[phrase] {
-				shared[i]++
-				if shared[i] >= fewest && float64(shared[i]) >= leastShare*float64(min(len(written), len(heirs[i].phrases))) {
-					return true
-				}
+	const batch = 256
+	return slices.Concat(iter.Map(slices.Collect(slices.Chunk(lost, batch)), func(some *[]Mention) []Mention {
+		shared := make([]int32, len(heirs))
+		return slices.DeleteFunc(*some, func(m Mention) bool {
+			text := l.textOf(m)
+			return hasItsWords(byDomain[m.Domain], m.Name, text) || hasItsText(heirs, byPhrase, shared, phrasesOf(text))
+		})
+	})...)
+}
+
+// hasItsText counts in shared the phrases that each heir has in common with a text.
+func hasItsText(heirs []heir, byPhrase map[uint64][]int32, shared []int32, written phrases) bool {
+	// The shorter text counts, since a requirement often gains scenarios with its new title.
+	const leastShare, fewest = 0.6, 6
+	clear(shared)
+	for _, phrase := range written {
+		for _, i := range byPhrase[phrase] {
+			shared[i]++
+			if shared[i] >= fewest && float64(shared[i]) >= leastShare*float64(min(len(written), len(heirs[i].phrases))) {
+				return true
 			}
 		}
-		return false
 	}
-	return slices.DeleteFunc(lost, func(m Mention) bool {
-		text := l.textOf(m)
-		return hasItsText(phrasesOf(text)) || hasItsWords(byDomain[m.Domain], m.Name, text)
-	})
+	return false
 }
 
 func hasItsWords(heirs []heir, name, text string) bool {
@@ -62,17 +69,14 @@ func hasItsWords(heirs []heir, name, text string) bool {
 	})
 }
 
-func (l *Ledger) heirsIn(specs Specs) (heirs []heir) {
-	for _, domain := range specs.Domains() {
-		doc := specs.Main(domain).Document
-		if doc == nil {
-			continue
-		}
-		for _, r := range doc.Requirements {
-			if _, isExplained := l.Last(domain, r.Name); !isExplained {
-				text := doc.Text[r.Body:r.Last()]
-				heirs = append(heirs, heir{domain, wordSetOf(r.Name), wordSetOf(r.Name + " " + text), phrasesOf(text)})
-			}
+func (l *Ledger) heirsIn(main Main) (heirs []heir) {
+	if main.Document == nil {
+		return nil
+	}
+	for _, r := range main.Document.Requirements {
+		if _, isExplained := l.Last(main.Domain, r.Name); !isExplained {
+			text := main.Document.Text[r.Body:r.Last()]
+			heirs = append(heirs, heir{main.Domain, wordSetOf(r.Name), wordSetOf(r.Name + " " + text), phrasesOf(text)})
 		}
 	}
 	return heirs
