@@ -25,7 +25,7 @@ func BenchmarkCommands(b *testing.B) {
 			// A tree that only OpenSpec has worked on has no .base.json, so git has to say what each delta was written against.
 			timed("untouched/status-all", "status", "status --all", nil)
 			timed("untouched/validate-all", "validate --all", "validate --all", nil)
-			timed("untouched/check", "check", "validate --changes", nil)
+			timed("untouched/check", "check", "validate --all", nil)
 			timed("untouched/archive", "archive "+change+" --yes", "archive "+change+" --yes", func() {
 				restore()
 				w.must(os.RemoveAll(w.path(".git/specwatch")))
@@ -47,12 +47,17 @@ func BenchmarkCommands(b *testing.B) {
 				{"validate", "validate " + change, "validate " + change},
 				{"show", "show " + change, "show " + change},
 				{"prompt", "prompt " + change + " design", "instructions design --change " + change},
-				{"check", "check", "validate --changes"},
+				{"check", "check", "validate --all"},
 				{"audit", "audit"}, {"blame", "blame " + domainName(0)}, {"diff", "diff " + change},
 				{"log", "log " + change}, {"rebase", "rebase " + change}, {"continue", "continue " + change},
 			} {
 				timed(c[0], c[1], c[2], nil)
 			}
+			edits := 0
+			timed("approve", "approve "+change+" design", "", func() {
+				edits++
+				w.put("openspec/changes/"+change+"/design.md", strings.Repeat("More. ", edits))
+			})
 			timed("check-since", "check --since HEAD~1", "", nil)
 			timed("show-json", "show "+change+" --json", "show "+change+" --json", nil)
 			tryTo := func(args ...string) { _ = w.command("specwatch", args...).Run() } // the first time, there is nothing to undo
@@ -63,11 +68,6 @@ func BenchmarkCommands(b *testing.B) {
 			timed("revise", "revise "+change+" proposal Shorter", "", func() { tryTo("withdraw", change, "proposal") })
 			w.run("specwatch", "withdraw", change, "proposal")
 			timed("unarchive", "unarchive "+change, "", func() { w.run("specwatch", "archive", change, "--yes") })
-			edits := 0
-			timed("approve", "approve "+change+" design", "", func() {
-				edits++
-				w.put("openspec/changes/"+change+"/design.md", strings.Repeat("More. ", edits))
-			})
 			timed("archive", "archive "+change+" --yes", "archive "+change+" --yes", func() {
 				restore()
 				w.run("specwatch", "continue", change)
