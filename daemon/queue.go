@@ -12,7 +12,7 @@ import (
 const (
 	// maxWorkers is how many units are worked on at once.
 	maxWorkers = 32
-	// slowWork is how long a unit from behind waits for each that is being worked on, before it starts beside them.
+	// slowWork is how long a unit from behind waits for each other from there that is being worked on, before it starts beside them.
 	// Were it the same for any number, a busy machine would get ever more to do at once.
 	slowWork = 250 * time.Millisecond
 )
@@ -33,16 +33,17 @@ type queue struct {
 	lanes   map[lane][]watcher.Unit
 	laneOf  map[watcher.Unit]lane
 	working map[watcher.Unit]bool
-	// lastBehindAt is when the latest unit from behind began.
-	lastBehindAt time.Time
-	timers       map[watcher.Unit]*time.Timer
-	wake         chan struct{}
+	// workingBehind are those of them that came from behind, the latest of which began at lastBehindAt.
+	workingBehind map[watcher.Unit]bool
+	lastBehindAt  time.Time
+	timers        map[watcher.Unit]*time.Timer
+	wake          chan struct{}
 }
 
 func newQueue() *queue {
 	return &queue{
 		lanes: map[lane][]watcher.Unit{}, laneOf: map[watcher.Unit]lane{}, working: map[watcher.Unit]bool{},
-		timers: map[watcher.Unit]*time.Timer{}, wake: make(chan struct{}, 1),
+		workingBehind: map[watcher.Unit]bool{}, timers: map[watcher.Unit]*time.Timer{}, wake: make(chan struct{}, 1),
 	}
 }
 
@@ -121,11 +122,12 @@ func (q *queue) take() (unit watcher.Unit, isTaken bool, lookAgain <-chan time.T
 	if i < 0 {
 		return "", false, nil
 	}
-	if wait := time.Duration(len(q.working))*slowWork - time.Since(q.lastBehindAt); wait > 0 {
+	if wait := time.Duration(len(q.workingBehind))*slowWork - time.Since(q.lastBehindAt); wait > 0 {
 		return "", false, time.After(wait)
 	}
-	q.lastBehindAt = time.Now()
-	return q.begin(q.remove(behind, i)), true, nil
+	unit = q.remove(behind, i)
+	q.workingBehind[unit], q.lastBehindAt = true, time.Now()
+	return q.begin(unit), true, nil
 }
 
 func (q *queue) begin(unit watcher.Unit) watcher.Unit {
@@ -141,6 +143,7 @@ func (q *queue) done(unit watcher.Unit) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	delete(q.working, unit)
+	delete(q.workingBehind, unit)
 	signal(q.wake)
 }
 

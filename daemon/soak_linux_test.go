@@ -139,9 +139,9 @@ func (s soak) holdings() holdings {
 // leftovers are the files that specwatch keeps outside the project's work tree, other than git's objects and the spare workspaces.
 func (s soak) leftovers(dirs ...string) (files []string) {
 	for _, dir := range dirs {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil: // it has been removed since
+			case entry == nil: // it has been removed since
 			case entry.IsDir() && (entry.Name() == "objects" || strings.HasPrefix(entry.Name(), "spare-")):
 				return fs.SkipDir
 			case !entry.IsDir():

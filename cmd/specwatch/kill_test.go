@@ -197,9 +197,13 @@ func TestKillsLoseNothing(t *testing.T) {
 	var last *exec.Cmd
 	jobs := map[string]func(*workspace){"kills": func(own *workspace) {
 		defer calm.Store(true)
-		for range lengthOf(20, 1000) {
+		for i := range lengthOf(20, 1000) {
+			longestLife := 300 * time.Millisecond
+			if i%10 == 9 {
+				longestLife = 2 * time.Second // or, on a busy machine, none would get as far as the last change
+			}
 			daemon := own.start("watch")
-			time.Sleep(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
+			time.Sleep(time.Duration(random.Int64N(int64(longestLife))))
 			own.must(daemon.Process.Kill())
 			if _ = daemon.Wait(); daemon.ProcessState.Exited() {
 				own.Fatalf("the daemon ended by itself:\n%s", own.read("../log"))
