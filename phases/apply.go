@@ -22,6 +22,9 @@ func (d *decider) apply(n Node, reached bool) State {
 		return Skipped
 	}
 	revise := d.readCodeRevision(n)
+	if !reached && d.out.Tasks.Done() == 0 && !d.in.Code.IsApart() {
+		delete(d.sheet.served, revise.Label) // there is no code to send back, so a command that does is refused
+	}
 	d.recordRound(n, revise)
 	state, isFinished := d.awaitWork(n, reached, revise.Ticked)
 	isRunning := d.out.Local.Runs[n.ID].Active != nil

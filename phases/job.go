@@ -16,6 +16,8 @@ type Job struct {
 	Node Node
 	// Notes are a person's, from a revise or a retry box.
 	Notes string
+	// EarlierNotes are the last that the code was revised for, which a later run must not undo.
+	EarlierNotes []notes.Note
 	// Lines are those of the notes that are about one line.
 	Lines []notes.Placed
 	// Answers are to the questions of all phases, and Resumes is set where this one has been waiting for some.
@@ -97,7 +99,7 @@ func (d Decision) JobFor(n Node) Job {
 		job.Results = d.Checked.Results
 	}
 	if n.Kind == Applying {
-		job.Tasks = d.nextBatch()
+		job.Tasks, job.EarlierNotes = d.nextBatch(), d.LastAnsweredRound(n.ID).Notes
 	}
 	return job
 }

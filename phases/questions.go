@@ -83,6 +83,9 @@ func (d *decider) readQuestion(q Question, earlierAnswer string) {
 	if q.Answer == "" {
 		answer.Details = []string{"Write the answer on indented lines here, and tick this."}
 	}
+	if q.Answer == "" && answer.Ticked {
+		answer.Details = []string{"This is ticked, but has no answer yet. Write one on indented lines here."}
+	}
 	q.box = answer.Box
 	d.out.Questions = append(d.out.Questions, q)
 }

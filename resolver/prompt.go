@@ -121,6 +121,7 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	section("Tests That Ran", b.testsThatRan())
 	section("The Change's Code", b.diff())
 	section("Answers", b.answers())
+	section("Earlier Notes, Which Must Stay Met", b.earlierNotes())
 	section("Revision Notes", b.Job.Notes)
 	section("The Lines That the Notes Name", b.linesOfNotes())
 	if len(b.Job.Problems) > 0 {
@@ -128,6 +129,14 @@ func (r *Registry) Prompt(b Brief) (string, Resolution, error) {
 	}
 	section("Result", builtIn("instructions/result.md"))
 	return strings.TrimLeft(strings.Join(blocks, "\n"), "\n"), standards, nil
+}
+
+func (b Brief) earlierNotes() string {
+	var lines []string
+	for _, note := range b.Job.EarlierNotes {
+		lines = append(lines, strings.Join(strings.Fields(note.File+" "+note.Text), " "))
+	}
+	return bullets(lines)
 }
 
 // guidance takes the project's own text first, then the schema's, then ours.

@@ -85,10 +85,10 @@ func (a *app) root() *cobra.Command {
 	var isPlain bool
 	root := &cobra.Command{
 		Use:   "specwatch",
-		Short: "Take changes from proposal to archive, by ticking boxes",
-		Long: "Drop a proposal into openspec/inbox/ and tick the boxes in its approvals.md.\n" +
-			"specwatch moves the change through its phases, keeps every version as a git\n" +
-			"commit, and merges its delta specs into the main specs at the end.",
+		Short: "Have coding agents take changes from an idea to code, as you tick boxes",
+		Long: "Drop an idea or a proposal into openspec/inbox/, and tick the boxes in its approvals.md.\n" +
+			"You or a coding agent write the plan and the code. specwatch runs your tests, keeps\n" +
+			"every version as a git commit, and at the end lands the code and updates your specs.",
 		Example: "  specwatch watch\n  specwatch status\n  specwatch approve add-csv-export proposal",
 		Version: version(),
 

@@ -35,6 +35,9 @@ func (a *app) resolve() *cobra.Command {
 				return resolution, nil
 			}, func(r resolver.Resolution) {
 				a.out.text(plain, r.String())
+				if explain && len(r.Reasons) == 0 {
+					a.out.line(faint, noSkills)
+				}
 				for i, reason := range r.Reasons {
 					if i == 0 && r.String() != "" {
 						a.out.line(plain)
