@@ -41,7 +41,6 @@ func (d *faultyDisk) judge(call fileCall) syscall.Errno {
 	}
 	d.Lock()
 	defer d.Unlock()
-	d.syncWhatGitWrote()
 	errno := d.fault(len(d.calls), call)
 	if d.calls = append(d.calls, call); errno == 0 && call.kind == callSync {
 		d.sync(call.path)
@@ -67,6 +66,7 @@ func (d *faultyDisk) syncWhatGitWrote() {
 func (d *faultyDisk) seen() ([]fileCall, diskImage) {
 	d.Lock()
 	defer d.Unlock()
+	d.syncWhatGitWrote()
 	return d.calls, d.afterPowerCut()
 }
 
@@ -98,10 +98,12 @@ func TestFaultCutAtEachCall(t *testing.T) {
 		}
 		var cuts []cut
 		var disk *faultyDisk
-		disk = tr.freshDisk(func(_ int, call fileCall) syscall.Errno {
-			if !call.writes() {
+		disk = tr.freshDisk(func(n int, call fileCall) syscall.Errno {
+			// Copying the disk is slow, and a short run tries only a few of the copies.
+			if !call.writes() || n%lengthOf(7, 1) != 0 {
 				return 0
 			}
+			disk.syncWhatGitWrote()
 			for _, c := range []cut{
 				{"a kill", imageOf(tr.dir, cachedContent)},
 				{"a power cut", disk.afterPowerCut()},
