@@ -70,12 +70,13 @@ func (s Schema) Tracks(file string) bool { return Artifact{Generates: s.TaskList
 func (t *Tree) Schema(name, usersDir string) (Schema, diag.Problems) {
 	name = cmp.Or(name, DefaultSchema)
 	inProject, ofUser := path.Join(SchemasDir, name), filepath.Join(usersDir, name)
+	users := disk.At(ofUser).GuardedWith(t.Disk)
 	switch {
 	case !Name(name).Valid():
 	case t.Exists(inProject + "/" + schemaFile):
 		return readSchema(name, t.Disk, inProject, inProject)
-	case usersDir != "" && disk.At(ofUser).Exists(schemaFile):
-		return readSchema(name, disk.At(ofUser), ".", filepath.ToSlash(ofUser))
+	case usersDir != "" && users.Exists(schemaFile):
+		return readSchema(name, users, ".", filepath.ToSlash(ofUser))
 	case builtIns[name] != nil:
 		return builtIns[name](), nil
 	}

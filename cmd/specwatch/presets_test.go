@@ -59,7 +59,7 @@ const (
 
 var realAgents = []realAgent{
 	{
-		name: "claude", model: "claude-sonnet-4-5", hasCost: true, run: shellTool("Bash", "command"),
+		name: "claude", model: "claude-sonnet-4-6", hasCost: true, run: shellTool("Bash", "command"),
 		write: func(path string) toolCall {
 			return toolCall{name: "Write", input: object{"file_path": path, "content": presetExploration}}
 		},
@@ -99,7 +99,7 @@ sandbox_workspace_write = {exclude_slash_tmp = true, exclude_tmpdir_env_var = tr
 		distrust: "not running in a trusted directory",
 	},
 	{
-		name: "opencode", model: "anthropic/claude-sonnet-4-5", hasCost: true, run: shellTool("bash", "command"), acp: "opencode acp",
+		name: "opencode", model: "anthropic/claude-sonnet-4-6", hasCost: true, run: shellTool("bash", "command"), acp: "opencode acp",
 		write: func(path string) toolCall {
 			return toolCall{name: "write", input: object{"filePath": path, "content": presetExploration}}
 		},

@@ -101,7 +101,7 @@ func messagesEvents(call *toolCall) []object {
 	}
 	usage := object{"input_tokens": freshTokens, "cache_read_input_tokens": cachedTokens, "output_tokens": saidTokens + thoughtTokens}
 	return []object{
-		{"type": "message_start", "message": object{"id": id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": []object{}, "usage": usage}},
+		{"type": "message_start", "message": object{"id": id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-6", "content": []object{}, "usage": usage}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},

@@ -97,6 +97,10 @@ func (w *writer) clearSideFolder(name openspec.Name) error {
 	if !w.Tree.Exists(folder) {
 		return nil
 	}
+	// The commit of a drop that failed may be there, and not synced.
+	if err := w.syncHistory(); err != nil {
+		return err
+	}
 	if err := w.Tree.RemoveAll(folder); err != nil {
 		return disk.Unwritable(folder, err)
 	}

@@ -166,6 +166,13 @@ func (r *Reader) restore(ctx context.Context, v *View, old history.Files, only s
 		if err := w.replace(name.Path(file), now[file], data); err != nil {
 			return err
 		}
+		// An attempt that failed may have left it right, and not synced.
+		if err := w.Tree.SyncPath(path.Dir(name.Path(file))); err != nil {
+			return err
+		}
+	}
+	if err := w.syncHistory(); err != nil {
+		return err
 	}
 	return w.park(name)
 }

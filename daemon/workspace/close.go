@@ -22,10 +22,18 @@ func (k *Keeper) Close(name openspec.Name) error {
 	if err != nil || !record.Exists() {
 		return err
 	}
-	if err := k.save(closing, record); err != nil {
+	return k.move(record, active, closing)
+}
+
+// move puts a record on another shelf. An attempt that failed may have written it there, and not synced that.
+func (k *Keeper) move(record Record, from, to shelf) error {
+	if err := k.save(to, record); err != nil {
 		return err
 	}
-	return k.records.Delete(active.fileOf(record))
+	if err := k.records.SyncPath(string(to)); err != nil {
+		return err
+	}
+	return k.records.Delete(from.fileOf(record))
 }
 
 // Sweep removes the workspaces of closed records, and says which it has had to keep.
@@ -144,10 +152,7 @@ func (k *Keeper) Drop(ctx context.Context, name openspec.Name, user gitstore.Ide
 			return record, warnings, err
 		}
 	}
-	if err := k.save(dropped, record); err != nil {
-		return record, warnings, err
-	}
-	return record, warnings, k.records.Delete(active.fileOf(record))
+	return record, warnings, k.move(record, active, dropped)
 }
 
 // Restore gives a dropped change its code again, unless a newer one of that name has some. The workspace is made when it is next needed.
@@ -165,7 +170,7 @@ func (k *Keeper) Restore(ctx context.Context, name openspec.Name) error {
 	if err != nil || now.ID != record.ID {
 		return err
 	}
-	return k.records.Delete(dropped.fileOf(record))
+	return k.move(now, dropped, active)
 }
 
 // RestoreLanded puts a change's code back into a workspace, as it was before it landed. It is for a landing

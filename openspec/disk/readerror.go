@@ -29,6 +29,14 @@ func FailAfterReadError(known diag.Problems, disks ...*Disk) {
 	}
 }
 
+// GuardedWith has a failed read of this disk count as one of another, if that is guarded.
+func (d Disk) GuardedWith(other Disk) Disk {
+	if guarded, isGuarded := other.Fs.(guardedFs); isGuarded {
+		d.Fs = guardedFs{d.Fs, guarded.failure}
+	}
+	return d
+}
+
 // ReadFailure is the first read that failed on a guarded disk, or nil.
 func (d Disk) ReadFailure() error {
 	if w, ok := d.Fs.(guardedFs); ok && w.failure.Load() != nil {
